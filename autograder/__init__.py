@@ -1,0 +1,1 @@
+"""The grader. docs/architecture.md says what each package does."""

@@ -1,0 +1,1 @@
+"""One submission to its verdicts: read, repair, run, judge. It touches no gradebook."""

@@ -1,0 +1,173 @@
+"""Judge a finished notebook's functions: all public inputs first, then the hidden ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, Protocol
+
+from ..wire.messages import Call, Ended, Forbidden, Outcome, Undefined
+from .attempts import Attempt, assess, known_mistake, signature
+from .suite import Case, Suite, Task, Trial
+from .verdicts import CaseVerdict, Status, Verdict
+from .wording import explain, explain_withheld, invite
+
+# After this many hangs or crashes of the process, a function's remaining cases fail untried.
+MAX_ENDINGS = 2
+# Each call of a helper that the judge answers is a round trip.
+_STAND_IN_SLOWDOWN = 3
+
+
+class Student(Protocol):
+    def call(self, call: Call, seconds: float) -> Outcome: ...
+
+
+def judge(suite: Suite, student: Student) -> tuple[Verdict, ...]:
+    hearings = [_Hearing(task, suite.packages, student) for task in suite.tasks]
+    for hearing in hearings:
+        hearing.try_public()
+    # From here on the student's process has seen hidden inputs, and may try to pass them on.
+    faulty: set[str] = set()
+    verdicts = []
+    for hearing in hearings:
+        hearing.try_hidden()
+        if hearing.is_faulty:
+            faulty.add(hearing.task.name)
+        hearing.excuse(faulty)
+        verdicts.append(hearing.verdict())
+    return tuple(verdicts)
+
+
+class _Caller:
+    """Calls one function until it is clear that further calls would show nothing new."""
+
+    def __init__(
+        self,
+        task: Task,
+        packages: tuple[str, ...],
+        student: Student,
+        stand_ins: Mapping[str, Callable[..., Any]],
+    ) -> None:
+        self.attempts: list[Attempt] = []
+        self.last_word: Attempt | None = None
+        self._task = task
+        self._packages = packages
+        self._student = student
+        self._stand_ins = dict(stand_ins)
+
+    def first_failure(self, trials: Iterable[Trial]) -> Attempt | None:
+        for trial in trials:
+            attempt = self.last_word or self._attempt(trial)
+            if not attempt.passed:
+                return attempt
+        return None
+
+    def _attempt(self, trial: Trial) -> Attempt:
+        task = self._task
+        call = Call(task.name, trial.args, task.bans, self._packages, self._stand_ins)
+        seconds = task.seconds * (_STAND_IN_SLOWDOWN if self._stand_ins else 1)
+        attempt = assess(task, trial, self._student.call(call, seconds))
+        self.attempts.append(attempt)
+        endings = sum(isinstance(each.outcome, Ended) for each in self.attempts)
+        if endings >= MAX_ENDINGS or isinstance(attempt.outcome, (Undefined, Forbidden)):
+            self.last_word = attempt
+        return attempt
+
+
+class _Hearing:
+    """The judging of one exercise."""
+
+    def __init__(self, task: Task, packages: tuple[str, ...], student: Student) -> None:
+        self.task = task
+        self._packages = packages
+        self._new_caller = partial(_Caller, task, packages, student)
+        self._caller = self._new_caller({})
+        self._failures: dict[str, Attempt] = {}
+        # The attempts that were made before any hidden input was sent.
+        self._showable: list[Attempt] = []
+        self._sample: Attempt | None = None
+        self._failed_in_public: set[str] = set()
+        self._excused: tuple[str, ...] = ()
+
+    @property
+    def is_faulty(self) -> bool:
+        """Attempted, but not right."""
+        statuses = {attempt.status for attempt in self._caller.attempts}
+        return bool(self._failures) and statuses != {Status.NOT_ATTEMPTED}
+
+    def try_public(self) -> None:
+        self._try_cases(secret=False)
+        self._failed_in_public = set(self._failures)
+        self._find_sample()
+        self._showable = list(self._caller.attempts)
+
+    def try_hidden(self) -> None:
+        self._try_cases(secret=True)
+        if not self._failed_in_public:
+            self._find_sample()
+
+    def _try_cases(self, *, secret: bool) -> None:
+        for case in self.task.cases:
+            trials = (trial for trial in case.trials if trial.secret == secret)
+            if case.name not in self._failures and (failure := self._caller.first_failure(trials)):
+                self._failures[case.name] = failure
+        if (last := self._caller.last_word) and isinstance(last.outcome, Forbidden):
+            self._failures = {case.name: last for case in self.task.cases}
+
+    def _find_sample(self) -> None:
+        statuses = {failure.status for failure in self._failures.values()}
+        if statuses & {Status.WRONG, Status.CRASHED} and not self._caller.last_word:
+            # Samples earn nothing, so what happens on one must not count against the cases.
+            self._sample = self._new_caller({}).first_failure(self.task.samples)
+
+    def excuse(self, faulty: set[str]) -> None:
+        """Try each failed case again with right helpers, so that one mistake is charged once."""
+        used = set()
+
+        def lend(name: str, /, *args: Any, **kwargs: Any) -> Any:
+            used.add(name)
+            return self.task.helpers[name](*args, **kwargs)
+
+        stand_ins = {name: partial(lend, name) for name in self.task.helpers if name in faulty}
+        if not stand_ins or not self.is_faulty:
+            return
+        caller = self._new_caller(stand_ins)
+        again = {
+            case.name: caller.first_failure(case.trials)
+            for case in self.task.cases
+            if case.name in self._failures
+        }
+        is_forbidden = any(isinstance(each.outcome, Forbidden) for each in caller.attempts)
+        if used and not is_forbidden and None in again.values():
+            self._excused = tuple(sorted(used))
+            self._failures = {name: failure for name, failure in again.items() if failure}
+            self._caller, self._sample = caller, None
+
+    def verdict(self) -> Verdict:
+        task = self.task
+        cases = tuple(map(self._case_verdict, task.cases))
+        example = ""
+        if self._sample is not None and self._failed_in_public:
+            example = explain(task, self._sample, self._packages)
+        elif self._sample is not None:
+            example = invite(task, self._sample)
+        first = next(iter(self._failures.values()), None)
+        digest = signature(first) if first else ""
+        return Verdict(task.name, task.points, cases, example, self._excused, digest)
+
+    def _case_verdict(self, case: Case) -> CaseVerdict:
+        share = self.task.points * case.weight / sum(each.weight for each in self.task.cases)
+        in_public = None if case.hidden else case.name not in self._failed_in_public
+        verdict = partial(CaseVerdict, case.name, case.title, case.hidden)
+        failure = self._failures.get(case.name)
+        if failure is None:
+            return verdict(Status.PASSED, share, in_public)
+        if failure in self._showable:
+            explanation = explain(self.task, failure, self._packages)
+        elif not self.is_faulty:
+            explanation = f"{self.task.name} is not attempted yet."
+        else:
+            explanation = explain_withheld(failure)
+        mistake = known_mistake(failure, self._caller.attempts)
+        hint = self.task.hints.get(mistake, "")
+        return verdict(failure.status, share, in_public, explanation, mistake, hint)

@@ -1,0 +1,65 @@
+"""Which global names a cell binds and which it needs, without running it."""
+
+from __future__ import annotations
+
+import ast
+import re
+import symtable
+import warnings
+from functools import lru_cache
+from typing import NamedTuple
+
+_MAGIC = re.compile(r"^([ \t]*)[%!].*$", re.M)
+_DEFINITION = re.compile(r"^(?:async +)?(?:def|class) +(\w+)", re.M)
+# Past this, a cell is data, and a parse of it would cost a great deal of memory.
+_MAX_PARSED = 200_000
+_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+class Names(NamedTuple):
+    bound: frozenset[str]
+    needed: frozenset[str]
+
+
+def definitions(source: str) -> frozenset[str]:
+    """The functions and classes at the top level, even of a cell with a syntax error."""
+    return frozenset(_DEFINITION.findall(source))
+
+
+@lru_cache(maxsize=256)
+def parse(source: str) -> ast.Module | None:
+    """The cell as plain Python, with its magics blanked. None if it does not parse."""
+    if len(source) > _MAX_PARSED:
+        return None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for text in (source, _MAGIC.sub(r"\1pass", source)):
+            try:
+                return ast.parse(text)
+            except _UNPARSABLE:
+                continue
+    return None
+
+
+@lru_cache(maxsize=256)
+def names(source: str) -> Names:
+    """Where the cell cannot be analysed, it needs every word in it."""
+    try:
+        if len(source) > _MAX_PARSED:
+            raise ValueError
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            module = symtable.symtable(source, "<cell>", "exec")
+    except _UNPARSABLE:
+        without_magics = _MAGIC.sub(r"\1pass", source)
+        bound = definitions(source) if without_magics == source else names(without_magics).bound
+        return Names(bound, frozenset(re.findall(r"\w+", source)))
+    symbols = module.get_symbols()
+    needed = {symbol.get_name() for symbol in symbols if symbol.is_referenced()}
+    scopes = module.get_children()
+    while scopes:
+        scope = scopes.pop()
+        needed |= {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global()}
+        scopes += scope.get_children()
+    bound = frozenset(s.get_name() for s in symbols if s.is_assigned() or s.is_imported())
+    return Names(bound, frozenset(needed))

@@ -1,0 +1,1 @@
+"""All that runs beside student code. Nothing here is trusted once a cell has run."""

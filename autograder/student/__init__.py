@@ -1,0 +1,1 @@
+"""The front ends that students use: `pytest`, and a cell under each answer."""

@@ -1,0 +1,35 @@
+"""The cell under each answer: the public tests of one exercise, on the live notebook."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import replace
+
+from ..judge.judging import judge
+from ..judge.wording import summarise
+from .direct import DirectStudent
+from .release import load_release
+
+
+class NotYetRight(AssertionError):
+    """Jupyter shows its message without a traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return str(self).split("\n")
+
+
+def check(name: str) -> float | None:
+    if os.environ.get("NBGRADER_EXECUTION") == "autograde":
+        # Only the public tests are here. nbgrader would record an error as a zero, but it
+        # refuses to record a score that is above the cell's points.
+        return float("inf")
+    suite = load_release().suite
+    tasks = tuple(task for task in suite.tasks if task.name == name)
+    if not tasks:
+        raise ValueError(f"There is no exercise {name!r} in this assignment.")
+    [verdict] = judge(replace(suite, tasks=tasks), DirectStudent(vars(sys.modules["__main__"])))
+    if verdict.failed:
+        raise NotYetRight(summarise(verdict))
+    print(summarise(verdict))
+    return None

@@ -1,0 +1,122 @@
+"""The release's `pytest` tests: one for each exercise and public case, on the saved notebook."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from ..judge.judging import judge
+from ..judge.session import Session, TooManyRestarts
+from ..judge.suite import Task
+from ..judge.verdicts import Status, Verdict
+from ..judge.wording import advise, hidden_additions
+from ..notebook.reading import UnreadableNotebook, read_cells
+from ..notebook.repair import Repair, repair
+from .process import LocalKernel
+from .release import Release, load_release
+
+
+class Bench:
+    """Runs the notebook once, and judges each exercise when a test first asks for it."""
+
+    def __init__(self, release: Release) -> None:
+        self.verdicts: dict[str, Verdict] = {}
+        self.cell_errors: list[str] = []
+        self._release = release
+        names = [task.name for task in release.suite.tasks]
+        self.session = Session(partial(LocalKernel, release.folder), release.cell_seconds, names, {})
+
+    def run_notebook(self) -> None:
+        for number, placed in enumerate(_find_notebook(self._release).cells, 1):
+            for failure in self.session.run(placed, number).failures[:1]:
+                if failure.kind != "NotImplementedError":
+                    self.cell_errors.append("\n".join(failure.lines()))
+
+    def verdict(self, task: Task) -> Verdict:
+        if task.name not in self.verdicts:
+            suite = replace(self._release.suite, tasks=(task,))
+            [self.verdicts[task.name]] = judge(suite, self.session)
+        return self.verdicts[task.name]
+
+
+class _Summary:
+    """A pytest plugin that adds what no single test can say."""
+
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._bench.cell_errors:
+            terminalreporter.write_sep("-", "errors in the notebook's cells")
+            terminalreporter.write_line("\n\n".join(self._bench.cell_errors))
+        passed = [v for v in self._bench.verdicts.values() if v.status is Status.PASSED]
+        if any(map(hidden_additions, passed)):
+            terminalreporter.write_sep("-", "the hidden tests also try")
+            for verdict in passed:
+                for title in hidden_additions(verdict):
+                    terminalreporter.write_line(f"{verdict.name}: {title}")
+
+
+def collect_tests() -> dict[str, object]:
+    """What a test module must hold."""
+    release = load_release()
+
+    @pytest.fixture(scope="module", name="notebook")
+    def notebook(request: pytest.FixtureRequest) -> Iterator[Bench]:
+        bench = Bench(release)
+        request.config.pluginmanager.register(_Summary(bench))
+        with bench.session:
+            try:
+                bench.run_notebook()
+            except (UnreadableNotebook, TooManyRestarts) as error:
+                problem = f"The notebook cannot be tested: {error}."
+            else:
+                yield bench
+                return
+        pytest.fail(problem, pytrace=False)
+
+    tests = {f"test_{task.name}": _test_of(task) for task in release.suite.tasks}
+    return {"notebook": notebook, **tests}
+
+
+def _test_of(task: Task) -> Callable[..., None]:
+    @pytest.mark.parametrize("case", [case.name for case in task.cases if not case.hidden])
+    def test(notebook: Bench, case: str) -> None:
+        verdict = notebook.verdict(task)
+        for failed in verdict.failed:
+            if failed.name == case:
+                pytest.fail(advise(verdict, failed), pytrace=False)
+
+    return test
+
+
+def _find_notebook(release: Release) -> Repair:
+    """The notebook under its own name, or else the one other notebook that has work in it."""
+
+    def load(path: Path) -> Repair:
+        try:
+            return repair(release.slots, read_cells(path.read_bytes()))
+        except UnreadableNotebook as error:
+            raise UnreadableNotebook(f"{path.name} {error}") from None
+
+    own = release.folder / f"{release.name}.ipynb"
+    found = {own: load(own)} if own.exists() else {}
+    if not found or found[own].is_untouched:
+        for path in set(release.folder.glob("*.ipynb")) - {own}:
+            try:
+                found[path] = load(path)
+            except UnreadableNotebook:
+                continue
+    found = {path: each for path, each in found.items() if each.likeness > 0}
+    worked = {path: each for path, each in found.items() if not each.is_untouched}
+    if len(worked) > 1:
+        names = " and ".join(sorted(path.name for path in worked))
+        raise UnreadableNotebook(f"{names} both have answers; name the right one {own.name}")
+    if not found:
+        raise UnreadableNotebook(f"{own.name} is not in {release.folder}, or has no exercises")
+    return next(iter((worked or found).values()))

@@ -1,0 +1,1 @@
+"""The data that may cross the boundary between student code and the grader."""

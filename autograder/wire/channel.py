@@ -1,0 +1,89 @@
+"""Whole messages over a byte stream, and the far end of one that runs student code."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable
+from typing import IO, BinaryIO, Protocol
+
+from .values import MAX_BYTES, WireError
+
+_LENGTH = struct.Struct("<I")
+
+
+class Stopped(BaseException):
+    """The student's process is gone, or must go.
+
+    Not an `Exception`, so that no code that it unwinds through mistakes it for its own failure.
+    """
+
+    def __init__(self, cause: str, *, over_limit: bool) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.over_limit = over_limit
+
+
+class Channel(Protocol):
+    """Moves bytes. `read` returns exactly `size` of them, or raises."""
+
+    def read(self, size: int) -> bytes: ...
+
+    def write(self, data: bytes) -> None: ...
+
+
+class Kernel(Channel, Protocol):
+    """A process that runs one notebook. Reads and writes raise `Stopped` when it ends."""
+
+    def allow(self, seconds: float) -> None:
+        """Start a step that may use this much CPU time."""
+
+    def serve(self, callback: Callable[[], object]) -> object:
+        """Run grader code that the student's code asked for, at the cost of the current step."""
+
+    def last_line(self) -> int:
+        """The line of the top-level statement that it began last."""
+
+    def close(self) -> None: ...
+
+
+class Streams:
+    """A channel over two blocking files."""
+
+    def __init__(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
+        self._incoming = incoming
+        self._outgoing = outgoing
+
+    def read(self, size: int) -> bytes:
+        data = self._incoming.read(size)
+        if len(data) < size:
+            raise EOFError
+        return data
+
+    def write(self, data: bytes) -> None:
+        self._outgoing.write(data)
+        self._outgoing.flush()
+
+
+def write_progress(file: IO[bytes], line: int) -> None:
+    """Note the statement that is about to run, in a file that outlives a crash."""
+    file.seek(0)
+    file.write(b"%10d" % line)
+
+
+def read_progress(file: IO[bytes]) -> int:
+    file.seek(0)
+    try:
+        return int(file.read(10))
+    except ValueError:
+        return 0
+
+
+def send(channel: Channel, message: bytes) -> None:
+    channel.write(_LENGTH.pack(len(message)) + message)
+
+
+def receive(channel: Channel, limit: int = MAX_BYTES) -> bytes:
+    (size,) = _LENGTH.unpack(channel.read(_LENGTH.size))
+    if size > limit:
+        raise WireError("it is too large")
+    return channel.read(size)

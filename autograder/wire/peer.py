@@ -1,0 +1,111 @@
+"""Calls in both directions. A callable never crosses: the other side gets a proxy for it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from .channel import Channel, receive, send
+from .values import WireError, decode, encode
+
+MAX_NESTING = 8
+
+Function = Callable[..., Any]
+
+
+class RemoteError(Exception):
+    """A function on the other side raised."""
+
+
+class Proxy:
+    """A function that lives on the other side."""
+
+    def __init__(self, peer: Peer, handle: int | str) -> None:
+        self.peer = peer
+        self.handle = handle
+        self.__name__ = "function"
+
+    def __call__(self, *args: object, **kwargs: object) -> Any:
+        return self.peer.call(self.handle, args, kwargs)
+
+    def __deepcopy__(self, memo: object) -> Proxy:
+        return self
+
+    def __repr__(self) -> str:
+        return "<function>"
+
+
+class Peer:
+    """One end of the wire. It answers calls to `services` and to the callables it has sent."""
+
+    def __init__(
+        self,
+        channel: Channel,
+        services: Mapping[str, Function] | None = None,
+        serve: Callable[[Callable[[], object]], object] = lambda callback: callback(),
+    ) -> None:
+        self._channel = channel
+        self._services = services or {}
+        self._serve = serve
+        self._lent: dict[int, Function] = {}
+        self._next_handle = 0
+        self._nesting = 0
+        self._lock = threading.RLock()
+
+    def call(self, handle: int | str, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
+        with self._lock:
+            self._nesting += 1
+            try:
+                if self._nesting > MAX_NESTING:
+                    raise WireError(f"it nests calls more than {MAX_NESTING} deep")
+                send(self._channel, encode(["call", handle, args, kwargs], self._export))
+                return self._await_reply()
+            finally:
+                self._nesting -= 1
+
+    def recall_loans(self) -> None:
+        """Make every proxy that the other side holds useless."""
+        self._lent.clear()
+
+    def answer_forever(self) -> None:
+        while True:
+            self._await_reply()
+
+    def _await_reply(self) -> Any:
+        while True:
+            match decode(receive(self._channel), self._resolve):
+                case ["return", value]:
+                    return value
+                case ["raise", str(message)]:
+                    raise RemoteError(message)
+                case ["call", int() | str() as handle, tuple(args), dict(kwargs)]:
+                    send(self._channel, self._answer(handle, args, kwargs))
+                case _:
+                    raise WireError("it is malformed")
+
+    def _answer(self, handle: int | str, args: tuple[object, ...], kwargs: dict[str, Any]) -> bytes:
+        function = self._services.get(handle) if isinstance(handle, str) else self._lent.get(handle)
+        if function is None:
+            return encode(["raise", "this function was only lent for one call"])
+        try:
+            value = self._serve(partial(function, *args, **kwargs))
+            return encode(["return", value], self._export)
+        except Exception as error:
+            return encode(["raise", f"{type(error).__name__}: {error}"[:1000]])
+
+    def _export(self, function: Function) -> object:
+        if isinstance(function, Proxy) and function.peer is self:
+            return ["yours", function.handle]
+        self._next_handle += 1
+        self._lent[self._next_handle] = function
+        return ["mine", self._next_handle]
+
+    def _resolve(self, token: object) -> Function:
+        match token:
+            case ["mine", int(handle)]:
+                return Proxy(self, handle)
+            case ["yours", int(handle)]:
+                return self._lent[handle]
+        raise WireError("it is malformed")
