@@ -12,13 +12,13 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from ..errors import Refusal
+from ..notebook.cells import EXPLORE_TAG
 from ..notebook.names import definitions
 from ..student.release import KIT
 from .checks import Checks
 from .exercise import Exercise
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
-EXPLORE_TAG = "explore"
 
 _SET_UP = f'''\
 # Google Colab opens only the notebook. There, this cell asks for the zip that it came in.

@@ -23,7 +23,7 @@ def working_folder(
     elsewhere = {name: data for name, data in files.items() if not name.startswith(prefix)}
     own = {
         name: data
-        for name, data in _overlay(elsewhere, beside).items()
+        for name, data in overlay(elsewhere, beside).items()
         if name not in BOOKKEEPING
         and module_of(name) not in packages
         and not (is_notebook(name) and len(data) > _MAX_NOTEBOOK_COPY)
@@ -34,10 +34,10 @@ def working_folder(
 def with_handout_files(assignment: Assignment, own: Files) -> Files:
     """The handout's files replace the student's, except those that are meant to be edited."""
     edited = own.keys() & set(assignment.editable)
-    return _overlay(own, {n: data for n, data in assignment.files.items() if n not in edited})
+    return overlay(own, {n: data for n, data in assignment.files.items() if n not in edited})
 
 
-def _overlay(under: Files, over: Files) -> Files:
+def overlay(under: Files, over: Files) -> Files:
     """Both sets of files, without any of `under` that stands in the way of one of `over`."""
     folders = {str(parent) for name in over for parent in PurePosixPath(name).parents}
     return {

@@ -81,7 +81,9 @@ class Grader:
         answers = [task.name for task in suite.tasks] if suite else []
         start = partial(self._server.spawn, folder)
         try:
-            with Session(start, assignment.cell_seconds, answers, self._pins[handout.name]) as session:
+            with Session(
+                start, assignment.cell_seconds, answers, self._pins[handout.name]
+            ) as session:
                 runs = _run_cells(session, cells)
                 verdicts = judge(suite, session) if suite else ()
         except TooManyRestarts as error:
@@ -122,10 +124,9 @@ def _run_cells(session: Session, cells: Sequence[Placed]) -> list[CellRun]:
 
 
 def _without_paths(verdict: Verdict, censor: Censor) -> Verdict:
-    if not verdict.failed:
-        return verdict
     cases = (replace(c, explanation=censor.without_paths(c.explanation)) for c in verdict.cases)
-    return replace(verdict, cases=tuple(cases), example=censor.without_paths(verdict.example))
+    example, report = map(censor.without_paths, (verdict.example, verdict.public_report))
+    return replace(verdict, cases=tuple(cases), example=example, public_report=report)
 
 
 def _absent(handout: Handout) -> GradedNotebook:

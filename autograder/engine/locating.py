@@ -56,7 +56,9 @@ def locate(assignment: Assignment, files: Files) -> dict[str, Located]:
             problems.append(f"{path} has none of the exercises of {assignment.name}")
             if named:
                 raise Held(problems[-1])
-    found = {h.name: _choose(h, candidates[h.name]) for h in assignment.handouts if candidates[h.name]}
+    found = {
+        h.name: _choose(h, candidates[h.name]) for h in assignment.handouts if candidates[h.name]
+    }
     if problems and len(found) < len(assignment.handouts):
         raise Held(problems[0])
     return found

@@ -30,7 +30,9 @@ def read_submission(path: Path, ignore: Sequence[str] = ()) -> Files:
             raise Held(f"it is larger than {MAX_BYTES // 2**20} MB")
         return {name: file.read_bytes() for name, file in found.items()}
     except OSError as error:
-        raise Held(f"{Path(error.filename or path).name} cannot be read: {error.strerror}") from None
+        raise Held(
+            f"{Path(error.filename or path).name} cannot be read: {error.strerror}"
+        ) from None
 
 
 def is_ignored(name: str, patterns: Sequence[str]) -> bool:
@@ -52,7 +54,9 @@ def _walk(root: Path, real_root: Path, ignore: Sequence[str]) -> Iterator[tuple[
                 if is_ignored(entry.name, patterns):
                     continue
                 name, path = prefix + entry.name, Path(entry.path)
-                if entry.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(real_root):
+                if entry.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(
+                    real_root
+                ):
                     raise Held(f"{name} is a link that leads out of the submission")
                 if entry.is_dir():
                     folders.append((f"{name}/", path))

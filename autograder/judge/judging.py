@@ -10,7 +10,7 @@ from ..wire.messages import Call, Ended, Forbidden, Outcome, Undefined
 from .attempts import Attempt, assess, known_mistake, signature
 from .suite import Case, Suite, Task, Trial
 from .verdicts import CaseVerdict, Status, Verdict
-from .wording import explain, explain_withheld, invite
+from .wording import explain, explain_withheld, invite, summarise
 
 # After this many hangs or crashes of the process, a function's remaining cases fail untried.
 MAX_ENDINGS = 2
@@ -88,6 +88,7 @@ class _Hearing:
         self._sample: Attempt | None = None
         self._failed_in_public: set[str] = set()
         self._excused: tuple[str, ...] = ()
+        self._public_report = ""
 
     @property
     def is_faulty(self) -> bool:
@@ -100,6 +101,7 @@ class _Hearing:
         self._failed_in_public = set(self._failures)
         self._find_sample()
         self._showable = list(self._caller.attempts)
+        self._public_report = summarise(self.verdict())
 
     def try_hidden(self) -> None:
         self._try_cases(secret=True)
@@ -153,7 +155,9 @@ class _Hearing:
             example = invite(task, self._sample)
         first = next(iter(self._failures.values()), None)
         digest = signature(first) if first else ""
-        return Verdict(task.name, task.points, cases, example, self._excused, digest)
+        return Verdict(
+            task.name, task.points, cases, example, self._excused, digest, self._public_report
+        )
 
     def _case_verdict(self, case: Case) -> CaseVerdict:
         share = self.task.points * case.weight / sum(each.weight for each in self.task.cases)

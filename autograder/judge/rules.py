@@ -101,7 +101,9 @@ _Findings = Iterator[tuple[float, Flaw]]
 _DIFFERS = "The values are not the expected ones."
 
 
-def _close_to(answer: Any, expected: Any, args: object, tolerance: float, floor: float) -> _Findings:
+def _close_to(
+    answer: Any, expected: Any, args: object, tolerance: float, floor: float
+) -> _Findings:
     if not _same(_without_numbers(answer), _without_numbers(expected)):
         yield math.inf, Flaw(_DIFFERS)
     for got, wanted in zip(arrays(answer), arrays(expected), strict=True):
@@ -144,7 +146,7 @@ def _minimises(
     excess = (reached - best) / max(abs(best), floor) / gap
     if not math.isfinite(best):
         raise ValueError("the objective is not finite at the reference's answer")
-    detail = f"It reaches {reached:.8g}, the minimum is {best:.8g}, and the gap may be {gap:g}."
+    detail = f"It reaches {reached:.8g}; the minimum is {best:.8g}."
     if excess < _NEARLY_CONVERGED:
         advice = "The answer is close to the minimum, but has not converged to the stated accuracy."
     else:

@@ -42,6 +42,8 @@ class Verdict:
     excused: tuple[str, ...] = ()
     # Equal for students whose first wrong answer is the same. For the instructor only.
     signature: str = ""
+    # What the public inputs alone showed. It owes nothing to a hidden input.
+    public_report: str = ""
 
     @property
     def failed(self) -> tuple[CaseVerdict, ...]:

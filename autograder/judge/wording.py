@@ -71,7 +71,11 @@ def advise(verdict: Verdict, case: CaseVerdict) -> str:
     parts = [f"{verdict.name}: {case.status.value}. {case.title}", case.explanation]
     if case.hint:
         parts[-1] += "\n" + _table([("Hint", textwrap.fill(case.hint, 88))])
-    if verdict.example and case is verdict.failed[0] and verdict.example != case.explanation:
+    # An error that ends the same way on both inputs needs no second telling.
+    is_repeat = (
+        verdict.example.rpartition("Raised:")[2] == case.explanation.rpartition("Raised:")[2]
+    )
+    if verdict.example and case is verdict.failed[0] and not is_repeat:
         parts.append(f"It also fails on this small input:\n{verdict.example}")
     return "\n\n".join(parts)
 
@@ -81,7 +85,7 @@ def summarise(verdict: Verdict) -> str:
     public = sum(not case.hidden for case in verdict.cases)
     if verdict.status is Status.NOT_ATTEMPTED:
         return verdict.failed[0].explanation
-    count = f"{verdict.name} passes {public - len(verdict.failed)} of its {public} public tests."
+    count = f"{verdict.name}: {public - len(verdict.failed)} of {public} public tests passed."
     if verdict.failed:
         return f"{count}\n\n{advise(verdict, verdict.failed[0])}"
     additions = [f"  - {title}" for title in hidden_additions(verdict)]

@@ -8,6 +8,7 @@ from typing import Any, Literal
 # plain: free to edit. explore: plain, but not worth running. given: locked. answer: the student's
 # to fill in. test: an assert cell. check: stands for a judged exercise.
 Role = Literal["plain", "explore", "given", "answer", "test", "check"]
+EXPLORE_TAG = "explore"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Slot:
     hidden_lines: frozenset[int] = frozenset()
     # The cell's metadata, as nbgrader expects to find it in autograded/.
     metadata: dict[str, Any] = field(default_factory=dict)
+    # The instructor has tagged it as a cell that is never run.
+    is_skipped: bool = False
 
     @property
     def is_locked(self) -> bool:

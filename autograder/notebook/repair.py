@@ -137,12 +137,14 @@ class _Builder:
                 yield Placed(Cell("code", cell.source), None, "definitions", True)
             elif not is_code and cell.source.strip():
                 yield Placed(Cell(cell.kind, cell.source), None, None, True)
-        run_as = _RUN_AS[slot.role] if is_code else None
+        run_as = _RUN_AS[slot.role] if is_code and not slot.is_skipped else None
         yield Placed(replace(slot.released, source=slot.source), slot, run_as, False)
 
     def _unlocked(self, index: int, cell: Cell | None) -> Placed:
         slot = self._slots[index]
         is_code = slot.released.kind == "code"
+        if slot.is_skipped:
+            return Placed(cell or slot.released, slot, None, not self._matching.is_unchanged(index))
         if cell is None or (self._matching.is_unchanged(index) and cell.kind != slot.released.kind):
             return Placed(slot.released, slot, _DORMANT if is_code else None, False)
         if not self._matching.is_unchanged(index):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -20,6 +22,20 @@ def perform(
     if not callable(namespace.get(call.name)):
         defines = re.compile(rf"^\s*def\s+{call.name}\b", re.M)
         return "undefined", next((f for source, f in broken[::-1] if defines.search(source)), None)
+    # Importing a banned function's module is slow, and needless until the student's code has.
+    loaded = tuple(name for name in call.bans if name.rpartition(".")[0] in sys.modules)
+    if loaded == call.bans:
+        return _watched(call, namespace, folder, broken)
+    trial = call._replace(bans=loaded, args=copy.deepcopy(call.args))
+    outcome = _watched(trial, namespace, folder, broken)
+    if sum(name.rpartition(".")[0] in sys.modules for name in call.bans) > len(loaded):
+        return perform(call, namespace, folder, broken)
+    return outcome
+
+
+def _watched(
+    call: Call, namespace: dict[str, Any], folder: str, broken: Sequence[tuple[str, Failure]]
+) -> tuple[str, object]:
     watch = Watch(call.bans, call.packages, folder)
     replaced = {name: namespace[name] for name in call.stand_ins if name in namespace}
     namespace.update(call.stand_ins)

@@ -35,7 +35,9 @@ _FUTURE_FLAGS = __future__.annotations.compiler_flag
 class CellRunner:
     """Runs cells in the shell's namespace, which is the real `__main__`."""
 
-    def __init__(self, shell: Shell, guard: Guard, folder: str, mark: Callable[[int], None]) -> None:
+    def __init__(
+        self, shell: Shell, guard: Guard, folder: str, mark: Callable[[int], None]
+    ) -> None:
         self.namespace: dict[str, Any] = shell.user_ns
         # The source and first error of each cell that failed.
         self.broken: list[tuple[str, Failure]] = []

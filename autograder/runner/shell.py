@@ -75,4 +75,6 @@ def make_shell() -> Shell:
     config.HistoryManager.enabled = False
     config.InteractiveShell.xmode = "Plain"
     config.DisplayFormatter.active_types = list(DISPLAY_TYPES)
-    return Shell.instance(config=config, display_pub_class=_Publisher, displayhook_class=_ResultHook)
+    return Shell.instance(
+        config=config, display_pub_class=_Publisher, displayhook_class=_ResultHook
+    )

@@ -91,7 +91,10 @@ class ConfinedKernel:
         self._poller.register(self._channel, event)
         while True:
             ready = dict(self._poller.poll(max(0, supervisor.next_check - time.monotonic()) * 1000))
-            if supervisor.listener is not None and ready.get(supervisor.listener, 0) & select.POLLIN:
+            if (
+                supervisor.listener is not None
+                and ready.get(supervisor.listener, 0) & select.POLLIN
+            ):
                 supervisor.consent()
             # A child of the notebook may keep the socket open after the notebook has died.
             is_alive = time.monotonic() < supervisor.next_check or supervisor.check()
@@ -108,7 +111,9 @@ class ConfinedKernel:
         if not is_ending:
             return Stopped("closed its link to the grader", over_limit=False)
         if code == -signal.SIGKILL and not self._supervisor.may_have_killed:
-            raise GraderError("something on the host killed its process, perhaps for lack of memory")
+            raise GraderError(
+                "something on the host killed its process, perhaps for lack of memory"
+            )
         if code < 0:
             return Stopped(f"crashed Python ({signal.strsignal(-code)})", over_limit=False)
         return Stopped(f"ended Python with exit status {code}", over_limit=False)

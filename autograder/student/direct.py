@@ -28,7 +28,9 @@ class DirectStudent:
         causes: list[str] = []
         try:
             with _watchdog(seconds, causes), _quietly():
-                reply = perform(call._replace(args=round_trip(call.args)), self._namespace, os.getcwd())
+                reply = perform(
+                    call._replace(args=round_trip(call.args)), self._namespace, os.getcwd()
+                )
         except KeyboardInterrupt:
             if not causes:
                 raise

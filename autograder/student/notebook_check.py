@@ -7,7 +7,6 @@ import sys
 from dataclasses import replace
 
 from ..judge.judging import judge
-from ..judge.wording import summarise
 from .direct import DirectStudent
 from .release import load_release
 
@@ -30,6 +29,6 @@ def check(name: str) -> float | None:
         raise ValueError(f"There is no exercise {name!r} in this assignment.")
     [verdict] = judge(replace(suite, tasks=tasks), DirectStudent(vars(sys.modules["__main__"])))
     if verdict.failed:
-        raise NotYetRight(summarise(verdict))
-    print(summarise(verdict))
+        raise NotYetRight(verdict.public_report)
+    print(verdict.public_report)
     return None

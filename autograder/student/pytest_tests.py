@@ -29,7 +29,9 @@ class Bench:
         self.cell_errors: list[str] = []
         self._release = release
         names = [task.name for task in release.suite.tasks]
-        self.session = Session(partial(LocalKernel, release.folder), release.cell_seconds, names, {})
+        self.session = Session(
+            partial(LocalKernel, release.folder), release.cell_seconds, names, {}
+        )
 
     def run_notebook(self) -> None:
         for number, placed in enumerate(_find_notebook(self._release).cells, 1):

@@ -1,0 +1,1 @@
+"""The assignments that `mlgrader init` copies into a course, one folder each."""

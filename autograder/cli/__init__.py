@@ -1,0 +1,29 @@
+"""The `mlgrader` command. Each command imports what it needs when it runs, so help is instant."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+
+from ..errors import Held, Refusal
+from . import authoring, grading, term
+from .console import app, complain
+
+__all__ = ["authoring", "grading", "main", "term"]
+
+
+def main() -> None:
+    # jsonschema spends a second on compiling this optional grammar, which nothing here uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Our matrices are small, and threads only slow them down.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    except (Refusal, Held) as refusal:
+        complain(str(refusal))
+        sys.exit(1)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(1)

@@ -1,0 +1,122 @@
+"""The commands that make a course and its assignments."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import Refusal
+from ..reports.text import count, number
+from .console import Name, NoSandbox, app, changing, say, short, this_course
+
+if TYPE_CHECKING:
+    from ..course.verifying import Verification
+
+Names = Annotated[
+    list[str] | None, typer.Argument(metavar="[NAME]...", help="The assignments. All by default.")
+]
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Make an nbgrader course with editable copies of the assignments."""
+    from ..course.scaffolding import init_course
+
+    course = init_course(folder)
+    say(f"Made {folder}, with {', '.join(path.name for path in course.authored([]))}.")
+    say("The solutions to these assignments are public: they ship with mlgrader, and students")
+    say("can find them. Change the exercises if that matters; `mlgrader report` looks for copies.")
+    say(f"Keep a copy of {folder / '.mlgrader/seed'}, the secret behind the hidden inputs.")
+    say(f"Next: cd {folder} && mlgrader build")
+
+
+@app.command()
+def new(name: Name) -> None:
+    """Add a working one-exercise assignment to start from."""
+    from ..course.scaffolding import new_assignment
+
+    folder = short(new_assignment(this_course(), name))
+    say(f"Made {folder}/notebook.py and {folder}/checks.py.")
+    say(f"Next: edit them, then mlgrader verify {name} && mlgrader build {name}")
+
+
+@app.command()
+def build(
+    names: Names = None,
+    force: Annotated[bool, typer.Option("--force", help="Discard edits made in source/.")] = False,
+    gradescope: Annotated[
+        bool, typer.Option("--gradescope", help="Also write the autograder zip for Gradescope.")
+    ] = False,
+) -> None:
+    """Write source/, release/ and the gradebook's rows."""
+    from ..course import building
+    from ..course.gradescope import write_gradescope_zip
+
+    course = this_course()
+    names = [name.rstrip("/") for name in names or []]
+    is_plain = gradescope and names and not (course.root / "assignments").exists()
+    folders = [] if is_plain else course.authored(names)
+    with changing(course, create=not is_plain) as book:
+        for folder in folders:
+            built = building.build(course, book, folder, overwrite=force)
+            exercises = count(len(built.checks.exercises), "exercise")
+            release = short(course.folder("release", built.name))
+            say(f"Built {release}: {exercises}, {number(built.points)} points in all.")
+        for name in (names or [folder.name for folder in folders]) if gradescope else ():
+            archive, points = write_gradescope_zip(course, book, name)
+            say(f"Wrote {short(archive)}. Its autograder gives up to {number(points)} points.")
+
+
+@app.command()
+def verify(
+    names: Names = None,
+    mutants: Annotated[
+        bool, typer.Option("--mutants", help="List mutated solutions that keep full marks.")
+    ] = False,
+    seeds: Annotated[int, typer.Option(min=1, help="Try this many course seeds.")] = 1,
+    no_sandbox: NoSandbox = False,
+) -> None:
+    """Prove the checks: right solutions pass, and mistakes and blanks fail."""
+    from ..course import verifying
+    from ..engine.pool import Pool
+
+    failed = []
+    with Pool() as pool:
+        course = this_course()
+        for folder in course.authored([name.rstrip("/") for name in names or []]):
+            verification = verifying.verify(
+                course, folder, pool, seeds=seeds, mutants=mutants, sandboxed=not no_sandbox
+            )
+            _show(folder.name, verification)
+            failed += [] if verification.holds else [folder.name]
+    if failed:
+        raise Refusal(f"The checks of {', '.join(failed)} do not hold.")
+    say("Errors are in units of the tolerance: up to 1 passes.")
+
+
+def _show(name: str, verification: Verification) -> None:
+    width = max(len(name), *(len(proof.name) + 2 for proof in verification.proofs))
+    say(f"{name:<{width}}  right  worst error  mistakes  least error")
+    for proof in verification.proofs:
+        worst, least = (
+            f"{error:.2g}" if math.isfinite(error) else "-"
+            for error in (proof.worst_right, proof.best_wrong)
+        )
+        state = "FAILS" if proof.problems else "ok"
+        figures = f"{proof.right:>5}  {worst:>11}  {proof.mistakes:>8}  {least:>11}"
+        say(f"  {proof.name:<{width - 2}}  {figures}  {state}")
+        for problem in proof.problems[:5]:
+            say("      " + problem.replace("\n", "\n        "))
+        if proof.problems[5:]:
+            say(f"      and {len(proof.problems) - 5} more")
+    for problem in verification.problems:
+        say(f"  FAILS: {problem}")
+    if verification.mutants:
+        survivors = [mutant for mutant in verification.mutants if mutant.survived]
+        say(f"  {len(survivors)} of {count(len(verification.mutants), 'mutant')} keep full marks.")
+        for mutant in survivors:
+            say(f"    {mutant.exercise}\n      - {mutant.before}\n      + {mutant.after}")
+    say()

@@ -1,0 +1,157 @@
+"""Where a course keeps things, as its nbgrader_config.py says."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import glob
+import logging
+import os
+import re
+import secrets
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from nbgrader.apps.baseapp import NbGrader
+from nbgrader.coursedir import CourseDirectory
+from sqlalchemy.engine import make_url
+from traitlets import TraitError
+from traitlets.config import Config, PyFileConfigLoader
+
+from ..errors import Refusal
+from ..sandbox.policy import Policy
+from .settings import MLGrader
+
+SEED_VARIABLE = "MLGRADER_SEED"
+_STEPS = (
+    "source",
+    "source_with_tests",
+    "solution",
+    "release",
+    "submitted",
+    "autograded",
+    "feedback",
+)
+
+
+class Course:
+    def __init__(self, config: Config, directory: CourseDirectory) -> None:
+        self.config = config
+        self.directory = directory
+        self.root = Path(directory.root).resolve()
+        self.state = self.root / ".mlgrader"
+        if unknown := set(config.MLGrader) - set(MLGrader.class_trait_names(config=True)):
+            raise Refusal(f"nbgrader_config.py: there is no setting c.MLGrader.{min(unknown)}.")
+        self.settings = self.configured(MLGrader)
+
+    @classmethod
+    def open(cls, folder: Path) -> Course:
+        """Read the configuration from the places that nbgrader reads it from."""
+        app = NbGrader(raise_config_file_errors=True, log_level=logging.ERROR)
+        import_path = list(sys.path)
+        try:
+            with contextlib.chdir(folder):
+                sys.path.insert(0, os.getcwd())
+                app.load_config_file(suppress_errors=False)
+                root = Path(app.config.CourseDirectory.get("root", ".")).resolve()
+                if root != Path.cwd():
+                    app.update_config(_read_config(root))
+                app.config.CourseDirectory.root = str(root)
+                directory = CourseDirectory(config=app.config)
+        except Exception as error:
+            sys.path[:] = import_path
+            raise Refusal(
+                f"nbgrader_config.py fails with {type(error).__name__}: {error}"
+            ) from error
+        return cls(app.config, directory)
+
+    def configured(self, kind: Callable[..., Any]) -> Any:
+        try:
+            return kind(config=self.config)
+        except TraitError as error:
+            raise Refusal(f"nbgrader_config.py: {error}") from error
+
+    def folder(self, step: str, assignment: str, student: str = ".") -> Path:
+        """`step` is source, release, submitted, autograded or feedback."""
+        name = getattr(self.directory, f"{step}_directory")
+        return Path(os.path.normpath(self.directory.format_path(name, student, assignment)))
+
+    def students(self, assignment: str) -> list[str]:
+        """Those who have a submitted folder."""
+        before, _, after = str(self.folder("submitted", assignment, "\0")).partition("\0")
+        pattern = re.compile(f"{re.escape(before)}([^/]+){re.escape(after)}")
+        paths = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
+        found = (pattern.fullmatch(path) for path in paths if not os.path.isfile(path))
+        excluded = self.directory.student_id_exclude.split(",")
+        return sorted(match[1] for match in found if match and match[1] not in excluded)
+
+    def authored(self, names: list[str]) -> list[Path]:
+        """The folders in assignments/ with these names, or all of them."""
+        found = {
+            path.parent.name: path.parent for path in self.root.glob("assignments/*/checks.py")
+        }
+        if not found:
+            raise Refusal(
+                f"{self.root} has no assignments/NAME/checks.py. Run this in a course that "
+                "`mlgrader init` made, or start an assignment with `mlgrader new NAME`."
+            )
+        for name in names:
+            if name not in found:
+                raise Refusal(
+                    f"There is no assignment {name}. There are: {', '.join(sorted(found))}."
+                )
+        return [found[name] for name in names or sorted(found)]
+
+    def frozen_tests(self, assignment: str, *, practice: bool = False) -> Path:
+        return self.state / ("practice" if practice else "tests") / f"{assignment}.json"
+
+    def seed(self) -> str:
+        """The secret from which hidden inputs are drawn."""
+        file = self.state / "seed"
+        given = os.environ.get(SEED_VARIABLE)
+        if given is None and not file.exists():
+            raise Refusal(
+                f"The course's secret seed is missing. Put it back in {file}, or set "
+                f"{SEED_VARIABLE}. Any long random text will do for a new one, with new inputs."
+            )
+        seed = (file.read_text("utf-8-sig") if given is None else given).strip()
+        if len(seed) < 16:
+            where = file if given is None else SEED_VARIABLE
+            raise Refusal(
+                f"The seed in {where} has fewer than 16 characters, and could be guessed."
+            )
+        return seed
+
+    def make_seed(self) -> None:
+        self.state.mkdir(mode=0o700, exist_ok=True)
+        (self.state / "seed").touch(mode=0o600, exist_ok=False)
+        (self.state / "seed").write_text(secrets.token_hex(16) + "\n")
+
+    def policy(self, *, sandboxed: bool) -> Policy:
+        hidden = [self.root]
+        hidden += [self.root / getattr(self.directory, f"{step}_directory") for step in _STEPS]
+        hidden += [self.root / "assignments", self.state]
+        url = make_url(self.directory.db_url)
+        if url.get_backend_name() == "sqlite" and url.database:
+            hidden.append(Path(url.database))
+        places = sorted({str(path.resolve()) for path in hidden if path.exists()})
+        return Policy(sandboxed, tuple(places), self.settings.limits)
+
+    @contextlib.contextmanager
+    def locked(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """One command at a time changes a course. The lock goes when its process does."""
+        self.state.mkdir(exist_ok=True)
+        with open(self.state / "lock", "a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                on_wait()
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+
+def _read_config(root: Path) -> Config:
+    file = root / "nbgrader_config.py"
+    return PyFileConfigLoader(str(file)).load_config() if file.exists() else Config()

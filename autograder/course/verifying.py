@@ -1,0 +1,99 @@
+"""Prove an assignment's checks, without building it."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+from ..authoring.freezing import freeze
+from ..authoring.mutants import Mutant, try_mutants
+from ..authoring.proof import Proof, model_namespace, prove
+from ..engine.assignment import Assignment, Handout
+from ..engine.pool import Pool
+from ..errors import Refusal
+from ..judge.storage import load_suite
+from ..judge.verdicts import Status
+from ..notebook.reading import read_cells
+from .building import Built, prepare
+from .layout import Course
+from .loading import cell_seconds
+
+
+@dataclass(frozen=True)
+class Verification:
+    proofs: list[Proof]
+    # What went wrong with the solved and the blank notebook, graded as a submission would be.
+    problems: list[str]
+    mutants: list[Mutant]
+
+    @property
+    def holds(self) -> bool:
+        return not self.problems and not any(proof.problems for proof in self.proofs)
+
+
+def verify(
+    course: Course, folder: Path, pool: Pool, *, seeds: int, mutants: bool, sandboxed: bool
+) -> Verification:
+    seed = course.seed()
+    built = prepare(course, folder, seed)
+    suite = load_suite(built.tests)
+    problems = list(_grade_whole_notebooks(course, built, pool, sandboxed))
+    solved = read_cells(built.source[f"{built.name}.ipynb"])
+    run = {slot.released.grade_id for slot in built.slots if slot.role in ("given", "answer")}
+    sources = {c.grade_id: c.source for c in solved if c.kind == "code" and c.grade_id in run}
+    with _in_copy_of(built):
+        try:
+            model = model_namespace(sources.values())
+        except Exception as error:
+            raise Refusal(f"{folder / 'notebook.py'} fails with {error!r}.") from error
+        others = (freeze(built.checks, f"{seed} {number}") for number in range(1, seeds))
+        proofs = prove(built.checks, chain([suite], others), model)
+        tasks = suite.tasks if mutants else ()
+        tried = [m for task in tasks for m in try_mutants(suite, task, sources[task.name], model)]
+    return Verification(proofs, problems, tried)
+
+
+@contextlib.contextmanager
+def _in_copy_of(built: Built) -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name, data in built.data.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(data)
+        sys.path.insert(0, folder)
+        try:
+            yield
+        finally:
+            sys.path.remove(folder)
+
+
+def _grade_whole_notebooks(
+    course: Course, built: Built, pool: Pool, sandboxed: bool
+) -> Iterator[str]:
+    points = {f"test_{each.name}": float(each.points) for each in built.checks.exercises}
+    slots = tuple(replace(s, points=points.get(s.released.grade_id or "")) for s in built.slots)
+    assignment = Assignment(
+        built.name,
+        (Handout(built.name, slots),),
+        built.data,
+        suite=built.tests,
+        cell_seconds=cell_seconds(course),
+        policy=course.policy(sandboxed=sandboxed),
+    )
+    name = f"{built.name}.ipynb"
+    [solved] = pool.grade(assignment, {name: built.source[name]}).notebooks
+    for cell in solved.cells:
+        for failure in cell.run.failures:
+            yield "the solved notebook fails at " + " ".join(map(str.strip, failure.lines()))
+        if cell.mark and cell.mark.status is not Status.PASSED:
+            yield f"the solved notebook loses points on {cell.mark.name}"
+    [blank] = pool.grade(assignment, {name: built.release[name]}).notebooks
+    for cell in blank.cells:
+        if cell.mark and (cell.mark.score or cell.mark.status is not Status.NOT_ATTEMPTED):
+            yield f"in the blank notebook, {cell.mark.name} does not count as not attempted"
+        if cell.run.failures:
+            yield f"the blank notebook fails with {cell.run.failures[0].summary()}: tag that cell explore"

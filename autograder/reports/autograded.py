@@ -1,0 +1,72 @@
+"""The graded notebook, as nbgrader's formgrader shows it to the instructor."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ..engine.assignment import Handout
+from ..engine.results import GradedCell, GradedNotebook
+from ..wire.messages import Output
+from .markup import sanitise
+from .summary import explain_verdict
+from .text import printable
+
+# The formgrader renders HTML in markdown, scripts included. A space makes a tag into text, and
+# changes nothing in a formula such as $a<b$.
+_TAG = re.compile(r"<(?!/?(?:b|br|code|em|hr|i|li|ol|p|strong|sub|sup|u|ul)/?>)(?=[A-Za-z/!?])")
+
+
+def autograded_notebook(handout: Handout, notebook: GradedNotebook) -> bytes:
+    cells = [_cell(cell, number) for number, cell in enumerate(notebook.cells, 1)]
+    document = {"cells": cells, "metadata": handout.metadata, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(document).encode()
+
+
+def _cell(graded: GradedCell, number: int) -> dict[str, Any]:
+    placed = graded.placed
+    cell = {
+        "cell_type": placed.cell.kind,
+        "id": f"cell-{number}",
+        "metadata": placed.slot.metadata if placed.slot else {},
+        "source": placed.cell.source,
+    }
+    if placed.cell.kind == "code":
+        count = number if placed.run_as else None
+        return {**cell, "execution_count": count, "outputs": list(_outputs(graded, number))}
+    if placed.changed:
+        cell["source"] = _TAG.sub("< ", placed.cell.source)
+    return {**cell, "attachments": placed.cell.attachments} if placed.cell.attachments else cell
+
+
+def _outputs(graded: GradedCell, number: int) -> Iterator[dict[str, Any]]:
+    if graded.mark and graded.mark.verdict:
+        yield _output(
+            Output("stdout", {"text/plain": explain_verdict(graded.mark.verdict)}), number
+        )
+    for output in graded.run.outputs:
+        yield _output(output, number)
+    for failure in graded.run.failures:
+        kind, message = printable(failure.kind), printable(failure.message)
+        lines = list(map(printable, failure.lines()))
+        yield {"output_type": "error", "ename": kind, "evalue": message, "traceback": lines}
+
+
+def _output(output: Output, number: int) -> dict[str, Any]:
+    data = {**output.data, "text/plain": printable(output.data["text/plain"])}
+    if output.kind in ("stdout", "stderr"):
+        return {"output_type": "stream", "name": output.kind, "text": data["text/plain"]}
+    if "text/html" in data:
+        data["text/html"] = str(sanitise(data["text/html"]))
+    if "text/markdown" in data:
+        data["text/markdown"] = _TAG.sub("< ", printable(data["text/markdown"]))
+    if output.kind == "display":
+        return {"output_type": "display_data", "data": data, "metadata": {}}
+    return {
+        "output_type": "execute_result",
+        "data": data,
+        "metadata": {},
+        "execution_count": number,
+    }

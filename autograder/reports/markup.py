@@ -1,0 +1,129 @@
+"""Markdown, maths, code and displayed HTML as inert HTML that needs no network."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import nh3
+from markdown_it import MarkdownIt
+from markupsafe import Markup, escape
+from math_core import LatexError, LatexToMathML
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pygments.lexers.python import PythonLexer
+from pygments.token import Comment, Keyword, Name, Number, String
+
+from .text import printable
+
+# Longer cells are shown as plain text: they are data, and parsing them would be slow.
+MAX_FORMATTED = 20_000
+_MAX_FORMULA = 2000
+
+_MATHML = """annotation math menclose merror mfrac mi mmultiscripts mn mo mover mpadded mphantom
+    mprescripts mroot mrow ms mspace msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder
+    munderover semantics"""
+_MATHML_ATTRIBUTES = """accent accentunder depth display displaystyle form height largeop
+    linethickness lspace mathvariant maxsize minsize movablelimits rspace scriptlevel stretchy style
+    symmetric voffset width"""
+_IMAGE = re.compile(r"data:image/(png|jpeg|gif);base64,")
+_TOKEN_CLASSES = {Comment: "c", String: "s", Number: "n", Keyword: "k", Name.Function: "f"}
+
+
+def _keep_attribute(tag: str, attribute: str, value: str) -> str | None:
+    if attribute == "src":
+        return value if _IMAGE.match(value) else None
+    if attribute == "href":
+        return value if value.startswith(("http://", "https://", "mailto:")) else None
+    return value
+
+
+_cleaner = nh3.Cleaner(
+    tags=nh3.ALLOWED_TAGS - {"details", "summary"} | set(_MATHML.split()),
+    attributes={
+        "a": {"href"},
+        "img": {"src", "alt", "width"},
+        "ol": {"start"},
+        **{tag: {"colspan", "rowspan"} for tag in ("td", "th")},
+        **{tag: set(_MATHML_ATTRIBUTES.split()) for tag in _MATHML.split()},
+    },
+    attribute_filter=_keep_attribute,
+    filter_style_properties={
+        "color",
+        "justify-items",
+        "padding-left",
+        "padding-right",
+        "text-align",
+    },
+    url_schemes={"data", "http", "https", "mailto"},
+)
+_latex = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
+_lexer = PythonLexer(stripnl=False)
+
+
+def _typeset(latex: str, display: bool) -> str:
+    try:
+        if len(latex) <= _MAX_FORMULA and latex.count("{") - latex.count("}") < 30:
+            return _latex.convert_with_local_state(latex, displaystyle=display)
+    except LatexError:
+        pass
+    return f"<code>{escape(latex)}</code>"
+
+
+def _parser(*, html: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": html}).enable(["table", "strikethrough"])
+    parser.use(
+        dollarmath_plugin,
+        double_inline=True,
+        allow_labels=False,
+        renderer=lambda latex, options: _typeset(latex, options["display_mode"]),
+    )
+    return parser.use(amsmath_plugin, renderer=lambda latex: _typeset(latex, True))
+
+
+_PARSERS = {True: _parser(html=True), False: _parser(html=False)}
+
+
+def sanitise(html: str) -> Markup:
+    return Markup(_cleaner.clean(printable(html)))
+
+
+def preformatted(text: str) -> Markup:
+    return Markup("<pre>{}</pre>").format(printable(text))
+
+
+def markdown(
+    source: str, *, trusted: bool = False, image: Callable[[str], str | None] | None = None
+) -> Markup:
+    """Only `trusted` markdown may hold HTML. `image` gives the data URI of a named picture."""
+    if len(source) > MAX_FORMATTED:
+        return preformatted(source)
+    if image is None or not ("![" in source or "<img" in source):
+        return _plain_markdown(source, trusted)
+    html = _PARSERS[trusted].render(printable(source))
+    return sanitise(re.sub(r'(?<= src=")[^"]*', lambda name: image(name[0]) or name[0], html))
+
+
+@lru_cache(maxsize=512)
+def _plain_markdown(source: str, trusted: bool) -> Markup:
+    return sanitise(_PARSERS[trusted].render(printable(source)))
+
+
+@lru_cache(maxsize=512)
+def code(source: str) -> Markup:
+    if len(source) > MAX_FORMATTED:
+        return preformatted(source)
+    pieces = []
+    for _, token, text in _lexer.get_tokens_unprocessed(printable(source)):
+        style = _class_of(token)
+        text = text.replace("&", "&amp;").replace("<", "&lt;")
+        pieces.append(f'<span class="{style}">{text}</span>' if style else text)
+    return Markup(f'<pre class="code">{"".join(pieces)}</pre>')
+
+
+@lru_cache
+def _class_of(token: Any) -> str:
+    classes: Mapping[Any, str] = _TOKEN_CLASSES
+    return next((style for kind, style in classes.items() if token in kind), "")

@@ -1,0 +1,77 @@
+"""Score one submission, print the summary and write the files that were asked for."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ..engine.assignment import Assignment
+from ..engine.pool import Pool
+from ..engine.rehearsal import rehearse, with_doubts
+from ..engine.results import Result
+from ..engine.submission import read_submission
+from ..errors import GraderError, Held, Refusal
+from .ci_files import gradescope_json, junit_xml, plain_json
+from .summary import summarise
+from .text import number, one_line
+
+BELOW_MINIMUM, HELD, GRADER_ERROR = 3, 4, 5
+
+
+@dataclass(frozen=True)
+class Destinations:
+    junit: Path | None = None
+    gradescope: Path | None = None
+    json: Path | None = None
+
+
+def score_submission(
+    assignment: Assignment,
+    path: Path,
+    pool: Pool,
+    destinations: Destinations,
+    minimum: float | None = None,
+    ignore: Sequence[str] = (),
+) -> int:
+    """Return the exit status."""
+    for file in filter(None, vars(destinations).values()):
+        # A file from an earlier run must not pass for this one's.
+        file.unlink(missing_ok=True)
+    result = _grade(assignment, path, pool, ignore)
+    for destination, content in (
+        (destinations.junit, junit_xml(assignment.name, result)),
+        (destinations.gradescope, gradescope_json(result)),
+        (destinations.json, plain_json(assignment.name, result)),
+    ):
+        if destination is not None and content is not None:
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            destination.write_bytes(content)
+    if isinstance(result, Held):
+        is_ours = isinstance(result, GraderError)
+        kind = "grader error" if is_ours else "the submission is held"
+        print(f"mlgrader: no score, {kind}: {one_line(str(result))}", file=sys.stderr)
+        return GRADER_ERROR if is_ours else HELD
+    print(summarise(result))
+    if any(mark.doubt for mark in result.marks):
+        print("mlgrader: the score is not final: a test needs the instructor.", file=sys.stderr)
+        return HELD
+    if minimum is not None and result.score < minimum:
+        print(f"mlgrader: {number(result.score)} is below {number(minimum)}.", file=sys.stderr)
+        return BELOW_MINIMUM
+    return 0
+
+
+def _grade(assignment: Assignment, path: Path, pool: Pool, ignore: Sequence[str]) -> Result | Held:
+    grade = partial(pool.grade, assignment)
+    try:
+        result = grade(read_submission(path, ignore))
+        # Full marks need no proof that the host can give them.
+        is_full = all(mark.score in (None, mark.points) for mark in result.marks)
+        return result if is_full else with_doubts(result, rehearse(assignment, grade))
+    except Held as held:
+        return held
+    except Refusal as refusal:
+        return GraderError(str(refusal))
