@@ -61,7 +61,7 @@ class Exercise:
 
     @overload
     def case(
-        self, *, hidden: bool = False, weight: float = 1, draws: int = 2
+        self, /, *, hidden: bool = False, weight: float = 1, draws: int = 2
     ) -> Callable[[Function], Function]: ...
 
     def case(

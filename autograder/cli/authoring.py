@@ -10,14 +10,10 @@ import typer
 
 from ..errors import Refusal
 from ..reports.text import count, number
-from .console import Name, NoSandbox, app, changing, say, short, this_course
+from .console import Name, Names, NoSandbox, app, changing, say, short, this_course
 
 if TYPE_CHECKING:
     from ..course.verifying import Verification
-
-Names = Annotated[
-    list[str] | None, typer.Argument(metavar="[NAME]...", help="The assignments. All by default.")
-]
 
 
 @app.command()
@@ -56,7 +52,7 @@ def build(
     from ..course.gradescope import write_gradescope_zip
 
     course = this_course()
-    names = [name.rstrip("/") for name in names or []]
+    names = names or []
     is_plain = gradescope and names and not (course.root / "assignments").exists()
     folders = [] if is_plain else course.authored(names)
     with changing(course, create=not is_plain) as book:
@@ -86,7 +82,7 @@ def verify(
     failed = []
     with Pool() as pool:
         course = this_course()
-        for folder in course.authored([name.rstrip("/") for name in names or []]):
+        for folder in course.authored(names or []):
             verification = verifying.verify(
                 course, folder, pool, seeds=seeds, mutants=mutants, sandboxed=not no_sandbox
             )

@@ -24,7 +24,17 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The assignment.")]
+
+def _name(text: str) -> str:
+    # Completing a folder's name in the shell adds a slash.
+    return text.rstrip("/")
+
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The assignment.", parser=_name)]
+Names = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[NAME]...", help="The assignments. All by default.", parser=_name),
+]
 NoSandbox = Annotated[
     bool, typer.Option("--no-sandbox", help="Run the code unconfined, with all of your own access.")
 ]

@@ -49,7 +49,7 @@ def grade(
     try:
         course = this_course()
         recorder = grade_course(
-            course, name.rstrip("/"), graders, jobs, student, force=force, sandboxed=not no_sandbox
+            course, name, graders, jobs, student, force=force, sandboxed=not no_sandbox
         )
     finally:
         graders.close()
@@ -120,7 +120,7 @@ def score(
         course = this_course()
         with open_gradebook(course) as book:
             assignment = load_assignment(
-                course, book, name.rstrip("/"), sandboxed=not no_sandbox, practice=practice
+                course, book, name, sandboxed=not no_sandbox, practice=practice
             )
         destinations = Destinations(junit, gradescope, json)
         ignore = course.directory.ignore

@@ -10,7 +10,7 @@ from ..course.layout import Course
 from ..course.loading import is_built_from_older_files
 from ..course.recorder import Recorder
 from ..course.records import Change
-from ..reports.text import count, number, one_line
+from ..reports.text import count, number, one_line, some
 from .console import say, short
 
 _MOST_LINES = 15
@@ -41,21 +41,19 @@ def show_overview(
     for student in scored:
         for flag in recorder.open_flags(student):
             flagged[flag].append(student)
-    needs += [f"{_some(students)}: {flag}" for flag, students in flagged.items()]
+    needs += [f"{some(students)}: {flag}" for flag, students in flagged.items()]
     entries = (entry for each in sheets for sheet in each for entry in sheet.entries.values())
     if to_mark := sum(entry.needs_review for entry in entries):
         needs.append(f"{count(to_mark, 'answer')} to mark in the formgrader; then grade again")
     for student in sorted(set(recorder.lateness.extensions or ()) - set(course.students(name))):
         needs.append(f"{student} has an extension, but no submission under that id")
-    if recorder.lateness.due and (undated := [s for s in scored if s in recorder.undated]):
-        needs.append(f"{_some(undated)}: no timestamp.txt, so counted as on time")
+    if recorder.lateness.due and (
+        undated := sorted(recorder.undated & {*scored} - recorder.lateness.marked_late)
+    ):
+        needs.append(f"{some(undated)}: no timestamp.txt, so counted as on time")
     if is_built_from_older_files(course, name):
         needs.insert(0, f"assignments/{name} has changed since `mlgrader build {name}`")
     _list("Needs you", needs, f"mlgrader report {name}")
-
-
-def _some(students: Sequence[str]) -> str:
-    return ", ".join(students[:3]) + f" and {len(students) - 3} more" * (len(students) > 3)
 
 
 def _describe(changes: Sequence[Change]) -> list[str]:

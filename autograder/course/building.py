@@ -1,4 +1,4 @@
-"""Build an assignment: assignments/NAME to source/, release/, its frozen tests and the gradebook."""
+"""Build assignments/NAME into source/, release/, its frozen tests and the gradebook."""
 
 from __future__ import annotations
 

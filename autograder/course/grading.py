@@ -92,8 +92,8 @@ def grade_class(
     with ThreadPoolExecutor(jobs) as threads:
         try:
             doubts = threads.submit(rehearse, assignment, partial(graders.grade, assignment))
-            work = partial(threads.submit, grade_student, course, assignment, graders)
-            for batch in _batches(work, students, jobs, on_graded):
+            work = partial(grade_student, course, assignment, graders)
+            for batch in _batches(lambda s: threads.submit(work, s), students, jobs, on_graded):
                 # Nothing is recorded until the instructor's own solution has been seen to work.
                 recorder.record([with_rehearsal(graded, doubts.result()) for graded in batch])
         finally:

@@ -67,7 +67,8 @@ def _require_unambiguous(text: str) -> None:
 class Lateness:
     """One assignment's rules. The settings override the gradebook's dates where they name any."""
 
-    def __init__(self, course: Course, assignment: Any) -> None:
+    def __init__(self, course: Course, assignment: Any, marked_late: set[str]) -> None:
+        self.marked_late = marked_late
         self._settings = settings = course.settings
         name = assignment.name
         self.due: datetime | None = assignment.duedate
@@ -91,11 +92,15 @@ class Lateness:
     def penalty(
         self, student: str, score: float, points: float, submission: dict[str, Any]
     ) -> float | None:
-        if self.due is None or submission["timestamp"] is None or not self._step.enabled:
+        if self.due is None or not self._step.enabled:
             return None
-        due = self.due + (submission["extension"] or timedelta())
-        late = (submission["timestamp"] - due).total_seconds()
-        if late <= 60 * self._settings.grace_minutes:
+        grace, extension = 60 * self._settings.grace_minutes, submission["extension"]
+        if submission["timestamp"] is not None:
+            late = (submission["timestamp"] - self.due - (extension or timedelta())).total_seconds()
+        else:
+            # The LMS's mark proves one second of lateness, and no more.
+            late = 1 if student in self.marked_late and not extension else 0
+        if late <= grace:
             return None
         if self._settings.late_penalty_per_day:
             penalty = points * self._settings.late_penalty_per_day * math.ceil(late / _DAY)

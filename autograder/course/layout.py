@@ -18,7 +18,7 @@ from nbgrader.apps.baseapp import NbGrader
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.engine import make_url
 from traitlets import TraitError
-from traitlets.config import Config, PyFileConfigLoader
+from traitlets.config.loader import Config, PyFileConfigLoader
 
 from ..errors import Refusal
 from ..sandbox.policy import Policy
@@ -132,7 +132,7 @@ class Course:
     def policy(self, *, sandboxed: bool) -> Policy:
         hidden = [self.root]
         hidden += [self.root / getattr(self.directory, f"{step}_directory") for step in _STEPS]
-        hidden += [self.root / "assignments", self.state]
+        hidden += [self.root / "assignments", self.root / "collected", self.state]
         url = make_url(self.directory.db_url)
         if url.get_backend_name() == "sqlite" and url.database:
             hidden.append(Path(url.database))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import base64
+import contextlib
 import inspect
 import json
 import re
@@ -55,10 +56,8 @@ def _searchable(file: str, data: bytes) -> str:
     text = data.decode(errors="replace")
     parts = [text]
     if file.endswith((".ipynb", ".json")):
-        try:
+        with contextlib.suppress(ValueError):
             parts = list(_strings(json.loads(data)))
-        except ValueError:
-            pass
     # Unparsed too, so that comments and layout do not hide a copy.
     parts += [ast.unparse(tree) for part in parts if "\n" in part and (tree := parse(part))]
     return _normal("\0".join(parts))

@@ -30,6 +30,7 @@ from .folders import Staging
 from .gradebook import find_assignment
 from .lateness import Lateness
 from .layout import Course
+from .lms.roster import read_roster
 from .records import LATE_PENALTY, Change, Record
 from .rows import NO_RESPONSE, Rows, Shape, SubmissionRows, graded_students
 
@@ -56,7 +57,8 @@ class Recorder:
         self._engine = book.engine
         row = find_assignment(book, assignment.name)
         self._shape = Shape.of(row, assignment)
-        self.lateness = Lateness(course, row)
+        self.roster = read_roster(course, assignment.name)
+        self.lateness = Lateness(course, row, {s for s, p in self.roster.items() if p.is_late})
         row.duedate = self.lateness.due
         book.db.commit()
         self._autograde = course.configured(partial(Autograde, course.directory))
@@ -84,7 +86,10 @@ class Recorder:
         """The student's flags, without those about a cell that has since been marked by hand."""
         sheets = self.sheets[student].values()
         marked = {n for sheet in sheets for n, entry in sheet.entries.items() if entry.is_manual}
-        return [f for f in self.records[student].flags if f.partition(": ")[0] not in marked]
+        flags = [f for f in self.records[student].flags if f.partition(": ")[0] not in marked]
+        if student in self.undated and student in self.lateness.marked_late:
+            flags.append("the LMS says late but not how late: put the time in timestamp.txt")
+        return flags
 
     def record(self, batch: Sequence[Graded], *, with_autograded: bool = True) -> None:
         self._commit({graded.student: graded for graded in batch}, with_autograded)

@@ -96,4 +96,5 @@ def _grade_whole_notebooks(
         if cell.mark and (cell.mark.score or cell.mark.status is not Status.NOT_ATTEMPTED):
             yield f"in the blank notebook, {cell.mark.name} does not count as not attempted"
         if cell.run.failures:
-            yield f"the blank notebook fails with {cell.run.failures[0].summary()}: tag that cell explore"
+            error = cell.run.failures[0].summary()
+            yield f"the blank notebook fails with {error}. Should that cell be tagged explore?"

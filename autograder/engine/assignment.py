@@ -35,6 +35,12 @@ class Assignment:
     ignored_stderr: str = ""
     policy: Policy = field(default_factory=Policy)
 
+    def label(self, handout: Handout, slot: Slot) -> str:
+        """A graded cell's name in tables."""
+        name = slot.released.grade_id or ""
+        name = name.removeprefix("test_") if slot.role == "check" else name
+        return f"{handout.name}/{name}" if len(self.handouts) > 1 else name
+
     @cached_property
     def fingerprint(self) -> str:
         """Changes with anything that could change a score."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -83,8 +84,9 @@ def pins(assignment: Assignment, handout: Handout) -> dict[str, str]:
     for name in {n.id for source in locked for n in _nodes(source) if isinstance(n, ast.Name)}:
         if name not in meanings and hasattr(builtins, name) and not _is_special(name):
             pinned[name] = f"builtins:{name}"
-        elif len(meanings[name]) == 1 and (meaning := meanings[name].pop()) is not None:
-            if meaning.partition(":")[0].partition(".")[0] not in own:
+        elif len(meanings[name]) == 1:
+            [meaning] = meanings[name]
+            if meaning is not None and re.split("[.:]", meaning)[0] not in own:
                 pinned[name] = meaning
     return pinned
 
@@ -127,7 +129,7 @@ def _nodes(source: str) -> Iterator[ast.AST]:
 
 
 def _own_modules(assignment: Assignment) -> set[str]:
-    return {module_of(name) for name in (*assignment.files, *assignment.editable)}
+    return {module_of(name) for name in (*assignment.files, *assignment.editable)} - {""}
 
 
 def module_of(file: str) -> str:

@@ -32,7 +32,7 @@ class Censor:
         self._places = {
             f"{scratch}/work": ".",
             str(scratch): "<sandbox>",
-            **{home: "<python>" for home in (sys.prefix, sys.base_prefix, str(OUR_HOME))},
+            **dict.fromkeys((sys.prefix, sys.base_prefix, str(OUR_HOME)), "<python>"),
         }
         longest_first = sorted(self._places, key=len, reverse=True)
         self._paths = re.compile(rf"({'|'.join(map(re.escape, longest_first))})\b")

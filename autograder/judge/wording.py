@@ -116,7 +116,7 @@ def show(value: Any, room: int = 2000) -> str:
 
 
 def _show_collection(value: Any, room: int) -> str:
-    shown = []
+    shown: list[str] = []
     for item in value:
         if room <= 0 or len(shown) >= _WRITTEN_OUT:
             shown.append(f"... {len(value)} in all")

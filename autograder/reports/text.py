@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 _ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _UNPRINTABLE = re.compile(
@@ -26,3 +27,7 @@ def number(value: float) -> str:
 
 def count(how_many: int, noun: str) -> str:
     return f"{how_many} {noun}{'' if how_many == 1 else 's'}"
+
+
+def some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)

@@ -1,7 +1,6 @@
 """Run a notebook's cells, one top-level statement at a time."""
 
 from __future__ import annotations
-
 import __future__
 
 import ast
@@ -53,7 +52,7 @@ class CellRunner:
         sys.stdout = Stream(1, lambda text: shell.collector.text("stdout", text))
         sys.stderr = Stream(2, self._write_stderr)
         sys.displayhook = shell.displayhook
-        vars(sys.modules["builtins"]).update(shell.builtin_trap.auto_builtins)  # type: ignore[union-attr]
+        vars(sys.modules["builtins"]).update(shell.builtin_trap.auto_builtins)
 
     def run(self, step: Step) -> CellRun:
         shell, is_test = self._shell, step.role == "test"

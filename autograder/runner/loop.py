@@ -16,7 +16,7 @@ import numpy as np
 
 from ..wire.channel import Streams, write_progress
 from ..wire.messages import Call, CellRun, Step
-from ..wire.peer import Peer
+from ..wire.peer import Function, Peer
 from .calls import perform
 from .cells import CellRunner
 from .guard import Guard
@@ -82,7 +82,7 @@ class Runner:
             self._shell.collector.take()
             return outcome
 
-        services = {"prepare": prepare, "run_cell": run_cell, "call": call}
+        services: dict[str, Function] = {"prepare": prepare, "run_cell": run_cell, "call": call}
         with contextlib.suppress(EOFError):
             Peer(Streams(incoming, outgoing), services).answer_forever()
 

@@ -40,7 +40,7 @@ class Shell(InteractiveShell):
         self.shown_errors: list[BaseException] = []
         super().__init__(**kwargs)
 
-    def system(self, cmd: str) -> None:  # type: ignore[override]
+    def system(self, cmd: str) -> None:
         # IPython's default needs a terminal, which a sandbox does not have.
         self.system_raw(cmd)
         self.collector.drain_descriptors()

@@ -1,0 +1,1 @@
+"""Submissions from a learning management system, and grades back to it."""
