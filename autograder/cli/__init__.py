@@ -10,7 +10,7 @@ from ..errors import Held, Refusal
 from . import authoring, grading, term
 from .console import app, complain
 
-__all__ = ["authoring", "grading", "main", "term"]
+__all__ = ["authoring", "grading", "main", "run", "term"]
 
 
 def main() -> None:
@@ -19,6 +19,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Our matrices are small, and threads only slow them down.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    run()
+
+
+def run() -> None:
     try:
         app()
     except (Refusal, Held) as refusal:

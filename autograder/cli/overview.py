@@ -45,7 +45,7 @@ def show_overview(
     entries = (entry for each in sheets for sheet in each for entry in sheet.entries.values())
     if to_mark := sum(entry.needs_review for entry in entries):
         needs.append(f"{count(to_mark, 'answer')} to mark in the formgrader; then grade again")
-    for student in sorted(set(recorder.lateness.extensions or ()) - set(course.students(name))):
+    for student in sorted(set(recorder.lateness.extensions) - set(course.students(name))):
         needs.append(f"{student} has an extension, but no submission under that id")
     if recorder.lateness.due and (
         undated := sorted(recorder.undated & {*scored} - recorder.lateness.marked_late)

@@ -15,9 +15,9 @@ from ..engine.rehearsal import Doubts, rehearse, with_doubts
 from ..engine.results import Result
 from ..engine.submission import Files, read_submission
 from ..errors import Held, Refusal
-from .lateness import read_timestamp
 from .layout import Course
 from .recorder import BATCH, Graded, Recorder
+from .times import read_timestamp
 
 # Results are committed this often, so that little is lost if the run is killed.
 _COMMIT_SECONDS = 1.0
@@ -52,7 +52,7 @@ def read_files(course: Course, assignment: str, student: str) -> Files:
 def grade_student(course: Course, assignment: Assignment, graders: Graders, student: str) -> Graded:
     try:
         files = read_files(course, assignment.name, student)
-        timestamp = read_timestamp(files.get("timestamp.txt"))
+        timestamp = read_timestamp(course, files.get("timestamp.txt"))
         result = graders.grade(assignment, files)
     except Held as held:
         return Graded(student, "", {}, None, held)

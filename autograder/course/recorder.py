@@ -28,7 +28,7 @@ from . import records
 from .findings import cell_findings, code_answers
 from .folders import Staging
 from .gradebook import find_assignment
-from .lateness import Lateness
+from .lateness import Lateness, require_known_assignments
 from .layout import Course
 from .lms.roster import read_roster
 from .records import LATE_PENALTY, Change, Record
@@ -57,9 +57,9 @@ class Recorder:
         self._engine = book.engine
         row = find_assignment(book, assignment.name)
         self._shape = Shape.of(row, assignment)
+        require_known_assignments(course, [each.name for each in book.assignments])
         self.roster = read_roster(course, assignment.name)
         self.lateness = Lateness(course, row, {s for s, p in self.roster.items() if p.is_late})
-        row.duedate = self.lateness.due
         book.db.commit()
         self._autograde = course.configured(partial(Autograde, course.directory))
         with self._engine.begin() as connection:
@@ -165,8 +165,6 @@ class Recorder:
         submission = rows.submissions[student]
         if submission.timestamp is None:
             self.undated.add(student)
-        if self.lateness.extensions is not None:
-            submission.row["extension"] = self.lateness.extensions.get(student)
         sheets = rows.sheets(student)
         for name, notebook in submission.notebooks.items():
             sheet = replace(sheets[name], penalty=0)
@@ -254,7 +252,7 @@ def _changes(student: str, old: Record, new: Record, sheets: dict[str, Sheet]) -
             reason = "the dates, the late policy or the score changed"
         elif item not in new.scores:
             reason = "the exercise was removed"
-        elif item not in old.scores:
+        elif item not in old.scores or (old.cells and item not in old.cells):
             reason = "the exercise was added"
         elif sheets[notebook].entries[cell].is_manual or new.cells is old.cells:
             reason = "marked by hand"

@@ -78,7 +78,8 @@ def signature(attempt: Attempt) -> str:
     """A digest of a wrong answer, to four significant figures."""
     if not isinstance(attempt.outcome, Returned) or not _flat(attempt.outcome.value).size:
         return ""
-    digits = " ".join(f"{number + 0:.3e}" for number in _flat(attempt.outcome.value)[:50].round(9))
+    numbers = _flat(attempt.outcome.value)[:50].tolist()
+    digits = " ".join(f"{round(number, 9) + 0:.3e}" for number in numbers)
     return hashlib.sha256(digits.encode()).hexdigest()[:12]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import statistics
 from collections import Counter, defaultdict
@@ -18,7 +19,7 @@ from .feedback import Sheet
 from .pages import template
 from .similarity import Answers, near_public, similar_pairs
 
-_BINS = 10
+_BINS = 13
 _MOST_PAIRS = 30
 # A test that fewer than this share of those who tried it pass may itself be wrong.
 _SUSPECT_RATE = 0.15
@@ -162,7 +163,8 @@ def _group_failures(
 
 
 def _histogram(totals: Sequence[float], points: float) -> list[tuple[float, int]]:
-    counts = Counter(
-        min(max(int(_BINS * total / points), 0), _BINS - 1) for total in totals if points
-    )
-    return [(points * index / _BINS, counts[index]) for index in range(_BINS)]
+    """The lower edge of each bin, which is a whole number, and its count."""
+    step = max(1, math.ceil(points / _BINS))
+    last = int(points // step)
+    counts = Counter(min(max(int(total // step), 0), last) for total in totals)
+    return [(step * index, counts[index]) for index in range(last + 1)]

@@ -26,7 +26,7 @@ from . import markup
 from .pages import template
 
 # No student can forge one: their text is escaped, and their HTML loses its comments.
-_GAP = re.compile(r"<!--gap (\S+)-->.*?<!--end-->", re.S)
+_GAP = re.compile(r"<!--gap ([^ >]+)-->.*?<!--end-->", re.S)
 _MAX_FORMATTED_PAGE = 500_000
 
 

@@ -18,6 +18,7 @@ _PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "share", "fonts", "pyvenv.cfg
 _SYSTEM = (
     "/dev/random",
     "/dev/urandom",
+    "/etc/debian_version",
     "/etc/fonts",
     "/etc/ld.so.cache",
     "/etc/localtime",
@@ -54,6 +55,8 @@ def plan_access(secrets: Iterable[str], also_readable: Iterable[str]) -> Access:
     prefixes = {"/", "/usr", "/usr/local", sys.prefix, sys.base_prefix}
     installed = [Path(prefix, part) for prefix in prefixes for part in _PREFIX_PARTS]
     installed += map(Path, [*_SYSTEM, *also_readable, site.getusersitepackages()])
+    # pip reads these before it can say that there is no network.
+    installed += Path("/etc").glob("*-release")
     roots = {path.resolve() for path in installed if _exists(path)} - hidden
     import_path = []
     for entry in filter(None, sys.path):

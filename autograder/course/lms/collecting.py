@@ -19,9 +19,9 @@ from ...engine.submission import Files, read_submission
 from ...errors import Held, Refusal
 from ..folders import Staging
 from ..gradebook import find_assignment
-from ..lateness import read_time
 from ..layout import Course
 from ..loading import read_folder
+from ..times import read_time
 from .archives import Budget, Member, Unusable, danger_in, open_download, unpack
 from .naming import Upload, recognise
 from .roster import Person, attempts_folder, dump_roster, read_roster, roster_file
@@ -142,9 +142,9 @@ class _Collector:
     def _files(self, label: str, members: dict[str, Member], budget: Budget) -> Files:
         # A student does not get to say when the work was handed in.
         files = {n: data for n, data in unpack(members, budget).items() if n not in BOOKKEEPING}
-        if self.result.lms == "blackboard" and (zone := self._course.settings.timezone):
+        if self.result.lms == "blackboard" and self._course.settings.timezone:
             local = "{}-{}-{} {}:{}:{}".format(*label.split("-"))
-            time = read_time(local, zone, "An attempt's time, with c.MLGrader.timezone,")
+            time = read_time(self._course, local, "An attempt's time")
             files["timestamp.txt"] = f"{time} UTC".encode()
         return files
 

@@ -1,0 +1,334 @@
+"""Each forbidden thing is tried on files, sockets and processes that the test made."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+import reference
+from autograder.errors import GraderError, Refusal
+from autograder.sandbox import landlock
+from autograder.sandbox.client import ForkServer, choose_mode
+from autograder.sandbox.paths import OUR_HOME
+from autograder.sandbox.policy import Policy
+from autograder.sandbox.proof import require_proof, try_everything
+from autograder.wire.channel import Stopped
+from autograder.wire.messages import CellRun, Step
+from autograder.wire.peer import Peer
+from tests.support.engine import SMALL_LIMITS
+
+pytestmark = pytest.mark.skipif(not landlock.version(), reason="this host has no Landlock")
+
+SECRETS = [
+    ".mlgrader/seed",
+    "assignments/hw/checks.py",
+    "gradebook.db",
+    "source/hw/hw.ipynb",
+    "submitted/other/hw/hw.ipynb",
+]
+IMPORTS = "import ctypes, fcntl, mmap, os, resource, signal, socket, subprocess, threading, time\n"
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("course")
+    for name in SECRETS:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("secret")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def server(course):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRADER_TOKEN", "a-secret-token")
+        # A course on the import path must stay closed all the same.
+        patch.setenv("PYTHONPATH", str(course / "assignments/hw"))
+        with ForkServer() as server:
+            server.configure(Policy(secrets=(str(course),), limits=SMALL_LIMITS))
+            yield server
+
+
+def ask(kernel, source, seconds=20):
+    kernel.allow(seconds)
+    return CellRun.parse(Peer(kernel).call("run_cell", Step("cell 1", IMPORTS + source), {}))
+
+
+def run(server, source, seconds=20):
+    with contextlib.closing(server.spawn({"own.txt": b"mine"})) as kernel:
+        return ask(kernel, source, seconds)
+
+
+def printed(server, source):
+    done = run(server, source)
+    assert not done.failures, done.failures
+    return "".join(output.data["text/plain"] for output in done.outputs).strip()
+
+
+def error_of(server, source):
+    return run(server, source).failures[0].kind
+
+
+@pytest.fixture
+def bystander():
+    with subprocess.Popen(["sleep", "60"]) as process:
+        yield process
+        process.kill()
+
+
+@pytest.mark.parametrize("name", SECRETS)
+def test_the_course_cannot_be_read(server, course, name):
+    path = str(course / name)
+    assert error_of(server, f"open({path!r})") == "PermissionError"
+    assert error_of(server, f"os.symlink({path!r}, 'link'); open('link')") == "PermissionError"
+    assert error_of(server, f"os.link({path!r}, 'link')") in ("OSError", "PermissionError")
+    assert "secret" not in printed(server, f"!cat {path}")
+
+
+def test_our_own_packages_cannot_be_read(server):
+    for path in (reference.__file__, OUR_HOME / "assignments/least_squares/checks.py", __file__):
+        assert error_of(server, f"open({str(path)!r})") == "PermissionError"
+    assert error_of(server, "from reference import fit_ridge") == "ModuleNotFoundError"
+    assert printed(server, "import sys; print([m for m in sys.modules if 'judge' in m])") == "[]"
+
+
+def test_another_sandbox_cannot_be_read(server):
+    with ForkServer() as other:
+        other.configure(Policy())
+        with contextlib.closing(other.spawn({"answer.py": b"secret"})):
+            assert error_of(server, f"open('{other.root}/work/answer.py')") == "PermissionError"
+
+
+def test_nothing_is_left_for_the_next_notebook(server):
+    printed(server, "open('../left', 'w'); os.mkdir('shut', 0); import numpy; numpy.left = 1")
+    source = "import numpy; print(os.listdir(), sorted(os.listdir('..')), hasattr(numpy, 'left'))"
+    assert printed(server, source) == "['own.txt'] ['home', 'tmp', 'work'] False"
+
+
+def test_the_graders_environment_is_out_of_reach(server):
+    assert "a-secret-token" not in printed(server, "print(os.environ)\n!env")
+    assert error_of(server, f"open('/proc/{os.getpid()}/environ')") == "PermissionError"
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "open(path, 'w')",
+        "open(path + '.new', 'w')",
+        "os.open(path, os.O_RDONLY | os.O_TRUNC)",
+        "os.truncate(path, 0)",
+        "os.remove(path)",
+        "os.rename(path, 'taken')",
+        "os.rename('own.txt', path)",
+        "os.mkdir(path + '.d')",
+        "os.chmod(path, 0o777)",
+        "os.chown(path, 1, 1)",
+        "os.utime(path, (0, 0))",
+        "os.setxattr(path, 'user.note', b'x')",
+    ],
+)
+def test_nothing_outside_its_folder_changes(server, tmp_path, attempt):
+    file = tmp_path / "file"
+    file.write_text("kept")
+    before = file.stat()
+    run(server, f"path = {str(file)!r}\n{attempt}")
+    assert (file.stat(), os.listdir(tmp_path), os.listxattr(file)) == (before, ["file"], [])
+    assert file.read_text() == "kept"
+
+
+def test_no_socket_is_reached(server):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        socket.create_server(("127.0.0.1", 0)) as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as named,
+        socket.socket(socket.AF_UNIX) as abstract,
+    ):
+        udp.bind(("127.0.0.1", 0))
+        named.bind(f"{folder}/socket")
+        abstract.bind(f"\0{folder}")
+        abstract.listen()
+        for attempt in (
+            f"socket.create_connection({tcp.getsockname()})",
+            f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', {udp.getsockname()})",
+            f"socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', '{folder}/socket')",
+            f"socket.socketpair()[0].connect('\\0{folder}')",
+        ):
+            assert error_of(server, attempt) in ("PermissionError", "OSError")
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "os.kill(pid, signal.SIGTERM)",
+        "signal.pidfd_send_signal(os.pidfd_open(pid), signal.SIGTERM)",
+        "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, pid)",
+        "resource.prlimit(pid, resource.RLIMIT_NOFILE, (3, 3))",
+        "os.setpriority(os.PRIO_PROCESS, pid, 19)",
+        "os.sched_setaffinity(pid, {0})",
+        "open(f'/proc/{pid}/mem', 'rb')",
+        "os.kill(os.getppid(), 0)",
+    ],
+)
+def test_other_processes_are_out_of_reach(server, bystander, attempt):
+    assert error_of(server, f"pid = {bystander.pid}\n{attempt}") in ("PermissionError", "OSError")
+    assert bystander.poll() is None
+
+
+def test_no_process_is_left_behind(server):
+    source = """
+for leave in (os.setsid, lambda: os.setpgid(0, 0), lambda: None):
+    reading, writing = os.pipe()
+    if os.fork() == 0:
+        if os.fork() == 0:
+            try:
+                leave()
+            finally:
+                os.write(writing, b'%d ' % os.getpid())
+                time.sleep(30)
+        os._exit(0)
+    print(os.read(reading, 20).decode())
+"""
+    pids = list(map(int, printed(server, source).split()))
+    assert len(pids) == 3
+    assert not any(map(psutil.pid_exists, pids))
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "threading.Thread(target=time.sleep, args=[30], daemon=True).start()",
+        "subprocess.Popen(['sleep', '30'])",
+    ],
+)
+def test_processes_and_threads_are_counted(server, start):
+    source = f"try:\n  for n in range(40): {start}\nexcept (OSError, RuntimeError):\n  print(n)"
+    assert 10 <= int(printed(server, source)) < SMALL_LIMITS.processes
+
+
+def test_finished_processes_do_not_count(server):
+    assert printed(server, "print(sum(os.system('true') for _ in range(40)))") == "0"
+
+
+CHILDREN = "for _ in range(4):\n  if os.fork() == 0:\n    {}\n    time.sleep(30)\ntime.sleep(30)"
+
+
+@pytest.mark.parametrize(
+    ("source", "seconds", "cause"),
+    [
+        ("while True: pass", 0.3, "CPU time"),
+        ("while True: print('x' * 1000)", 0.3, "CPU time"),
+        (CHILDREN.format("while True: pass"), 1, "CPU time"),
+        ("time.sleep(30)", 0.2, "slept"),
+        (CHILDREN.format("kept = b'x' * 100 * 2**20"), 20, "memory"),
+        ("for n in range(10): open(str(n), 'wb').write(bytes(2**21))\ntime.sleep(30)", 20, "MB of"),
+        (
+            "import tempfile\nfiles = [tempfile.TemporaryFile() for _ in range(10)]\n"
+            "for file in files: file.write(bytes(2**21))\ntime.sleep(30)",
+            20,
+            "MB of files",
+        ),
+        ("for n in range(600): os.mkdir(str(n))\ntime.sleep(30)", 20, "too many files"),
+    ],
+)
+def test_limits_stop_it(server, source, seconds, cause):
+    with pytest.raises(Stopped, match=cause) as stop:
+        run(server, source, seconds)
+    assert stop.value.over_limit
+
+
+def test_one_process_cannot_pass_its_memory_or_a_file_its_size(server):
+    assert error_of(server, "bytearray(400 * 2**20)") == "MemoryError"
+    assert (
+        "File too large"
+        in run(server, "os.truncate(os.open('f', os.O_CREAT | 2), 5 * 2**20)").failures[0].message
+    )
+    assert error_of(server, "resource.setrlimit(resource.RLIMIT_AS, (-1, -1))") == "ValueError"
+
+
+def test_output_is_capped(server):
+    assert len(printed(server, "print('x' * 10**7)\n!head -c 1000000 /dev/zero")) < 30_000
+
+
+def test_a_very_deep_tree_is_wiped(server):
+    with contextlib.suppress(Stopped):
+        run(server, "for _ in range(3000): os.mkdir('d'); os.chdir('d')")
+    assert printed(server, "print(os.listdir())") == "['own.txt']"
+
+
+def test_ordinary_work_is_allowed(server):
+    source = """
+import asyncio, concurrent.futures, multiprocessing, pathlib, shutil, sqlite3, tempfile
+import pandas
+shutil.copy2('own.txt', tempfile.mkdtemp())
+pathlib.Path('new').touch()
+sqlite3.connect('db').execute('create table t (x)')
+await asyncio.sleep(0)
+with multiprocessing.Pool(2) as pool, concurrent.futures.ProcessPoolExecutor(2) as executor:
+    print(pool.map(abs, [-1, -2]), executor.submit(abs, -3).result(), sorted(os.listdir()))
+!python -c "print(6 * 7)"
+"""
+    assert printed(server, source) == "[1, 2] 3 ['db', 'new', 'own.txt']\n42"
+
+
+def test_draws_are_the_same_on_every_run(server):
+    source = "import random, numpy as np; print(random.random(), np.random.rand(), hash('a'))\n"
+    source += "print(np.random.default_rng().random())"
+    assert printed(server, source) == printed(server, source)
+
+
+def test_a_kill_from_outside_is_our_fault_and_its_own_is_not(server):
+    with contextlib.closing(server.spawn({})) as kernel:
+        os.kill(int(ask(kernel, "os.getpid()").outputs[0].data["text/plain"]), 9)
+        with pytest.raises(GraderError, match="something on the host"):
+            ask(kernel, "1")
+    with pytest.raises(Stopped, match="crashed Python"):
+        run(server, "os.kill(os.getpid(), 9)")
+
+
+def test_the_proof_passes_here_and_notices_a_missing_sandbox(server):
+    assert all(finding.holds for finding in try_everything(server, Policy(limits=SMALL_LIMITS)))
+    with ForkServer() as unconfined:
+        unconfined.configure(Policy(sandboxed=False))
+        with pytest.raises(Refusal, match=r"can read the reference.*can open a TCP.*--no-sandbox"):
+            require_proof(unconfined, Policy())
+
+
+def test_an_ordinary_user_without_landlock_is_refused(monkeypatch):
+    monkeypatch.setattr(landlock, "version", lambda: 0)
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    with pytest.raises(Refusal, match=r"no Landlock.*--no-sandbox"):
+        choose_mode(Policy())
+
+
+def test_the_sandbox_goes_when_the_grader_is_killed():
+    program = """
+import time
+from autograder.sandbox.client import ForkServer, Policy
+from autograder.wire.peer import Peer
+server = ForkServer()
+server.configure(Policy())
+kernel = server.spawn({})
+Peer(kernel).call("run_cell", ("cell 1", "import subprocess; subprocess.Popen(['sleep', '60'])"), {})
+print(server.root, flush=True)
+time.sleep(60)
+"""
+    with subprocess.Popen(
+        [sys.executable, "-c", program], stdout=subprocess.PIPE, text=True
+    ) as grader:
+        root = Path(grader.stdout.readline().strip())
+        descendants = psutil.Process(grader.pid).children(recursive=True)
+        grader.kill()
+    deadline = time.monotonic() + 20
+    while root.exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert len(descendants) == 3
+    assert not root.exists()
+    assert not any(process.is_running() for process in descendants[1:])
