@@ -39,8 +39,12 @@ def conform(answer: Any, expected: Any, part: str = "The answer") -> Any:
         if not isinstance(answer, dict) or answer.keys() != expected.keys():
             raise _wrong_type(part, answer, f"a dict with the keys {list(expected)}")
         return {key: conform(answer[key], expected[key], f"Item {key!r}") for key in expected}
-    if isinstance(expected, int) and isinstance(answer, int):
-        return answer
+    if isinstance(expected, int):
+        # Not by way of an array of floats, which would round a large count.
+        whole = answer.tolist() if isinstance(answer, np.ndarray) else answer
+        whole = whole[0] if isinstance(whole, (list, tuple)) and len(whole) == 1 else whole
+        if isinstance(whole, int):
+            return whole
     array = _conform_array(answer, np.shape(expected), part)
     return array if isinstance(expected, np.ndarray) else array.item()
 

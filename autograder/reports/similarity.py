@@ -5,8 +5,9 @@ from __future__ import annotations
 import builtins
 import keyword
 import re
+import zlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -17,9 +18,12 @@ from rapidfuzz.distance import Indel
 MIN_TOKENS = 40
 MIN_LIKENESS = 0.85
 MIN_PUBLIC_LIKENESS = 0.95
-_RUN = 8
-# How many runs of tokens, rare in the class, two students must share.
+# Short runs of tokens find odd expressions, even in a copy that was edited throughout. Long ones
+# find a rare combination of common lines.
+_RUN_LENGTHS = (8, 32)
+# Two answers must share this many runs that are rare in the class, and this share of their runs.
 _MIN_RARE_RUNS = 15
+_MIN_RARE_SHARE = 0.3
 
 _DOCSTRING_OR_COMMENT = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|#[^\n]*', re.S)
 _TOKEN = re.compile(r"\d[\w.]*|\.?[^\W\d]\w*|\"[^\"\n]*\"|'[^'\n]*'|\S")
@@ -51,20 +55,26 @@ def _without_prose(source: str) -> str:
     return _DOCSTRING_OR_COMMENT.sub("", source)
 
 
-@lru_cache(maxsize=4096)
-def tokens(source: str, stub: str) -> tuple[str, ...]:
-    """The code that is not the stub's, with names, strings and comments made all alike."""
-    given = {line.strip() for line in _without_prose(stub).split("\n")}
+@lru_cache(maxsize=2**16)
+def tokens(source: str, stub: str) -> str:
+    """The code that is not the stub's, as one character for each token."""
+    given = _stub_lines(stub)
     lines = (line for line in _without_prose(source).split("\n") if line.strip() not in given)
     words = _TOKEN.findall("\n".join(line for line in lines if not line.startswith("def ")))
-    return tuple(
-        "name"
-        if word.isidentifier() and word not in _KEPT_NAMES
-        else '"'
-        if word[0] in "\"'"
-        else word
-        for word in words
-    )
+    return "".join(map(_symbol, words))
+
+
+@lru_cache
+def _stub_lines(stub: str) -> frozenset[str]:
+    return frozenset(line.strip() for line in _without_prose(stub).split("\n"))
+
+
+@lru_cache(maxsize=2**16)
+def _symbol(word: str) -> str:
+    """All of the student's own names are alike, and so are all strings."""
+    if word.isidentifier() and word not in _KEPT_NAMES:
+        return "n"
+    return "s" if word[0] in "\"'" else chr(256 + zlib.crc32(word.encode()) % 50_000)
 
 
 def _match(exercise: str, left: str, right: str, stub: str, least: float) -> Match | None:
@@ -75,33 +85,45 @@ def _match(exercise: str, left: str, right: str, stub: str, least: float) -> Mat
     return Match(exercise, likeness, left, right) if likeness else None
 
 
+def _rare_runs(code: Mapping[str, str], length: int) -> Iterator[tuple[tuple[str, str], float]]:
+    """The pairs of students that share many rare runs, with a weight for how many and how rare."""
+    rare = min(12, max(4, len(code) // 25))
+    holders = defaultdict(list)
+    for student, text in code.items():
+        for run in {text[start : start + length] for start in range(len(text) - length + 1)}:
+            holders[run].append(student)
+    counts: Counter[tuple[str, str]] = Counter()
+    weights: dict[tuple[str, str], float] = defaultdict(float)
+    for group, runs in Counter(tuple(g) for g in holders.values() if 1 < len(g) <= rare).items():
+        for pair in combinations(group, 2):
+            counts[pair] += runs
+            weights[pair] += runs / (len(group) - 1)
+    for pair, shared in counts.items():
+        if shared >= max(
+            _MIN_RARE_RUNS, _MIN_RARE_SHARE * (min(len(code[s]) for s in pair) - length)
+        ):
+            yield pair, weights[pair]
+
+
 def similar_pairs(answers: Mapping[str, Answers], stubs: Answers, most: int) -> list[Pair]:
     """Only pairs that share rare code are compared, so the work grows with the class's size."""
-    rare = min(12, max(4, len(answers) // 25))
     weights: dict[tuple[str, str], float] = defaultdict(float)
-    shared: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for exercise, stub in stubs.items():
-        holders = defaultdict(list)
-        for student in sorted(answers):
-            words = tokens(answers[student].get(exercise, ""), stub)
-            if len(words) >= MIN_TOKENS:
-                for run in set(zip(*(words[start:] for start in range(_RUN)), strict=False)):
-                    holders[run].append(student)
-        groups = Counter(tuple(group) for group in holders.values() if 1 < len(group) <= rare)
-        for group, runs in groups.items():
-            for pair in combinations(group, 2):
-                weights[pair] += runs / (len(group) - 1)
-                shared[pair][exercise] += runs
-    pairs: list[Pair] = []
-    for left, right in sorted(weights, key=lambda pair: -weights[pair]):
-        if len(pairs) < most and shared[left, right].total() >= _MIN_RARE_RUNS:
-            candidates = (
-                _match(name, answers[left][name], answers[right][name], stubs[name], MIN_LIKENESS)
-                for name in shared[left, right]
-            )
-            if matches := list(filter(None, candidates)):
-                pairs.append(Pair(left, right, matches, weights[left, right]))
-    return pairs
+    matches = defaultdict(list)
+    for name, stub in stubs.items():
+        code = {
+            student: tokens(answers[student].get(name, ""), stub) for student in sorted(answers)
+        }
+        code = {student: text for student, text in code.items() if len(text) >= MIN_TOKENS}
+        evidence: dict[tuple[str, str], float] = defaultdict(float)
+        for length in _RUN_LENGTHS:
+            for pair, weight in _rare_runs(code, length):
+                evidence[pair] += weight
+        for (left, right), weight in evidence.items():
+            if match := _match(name, answers[left][name], answers[right][name], stub, MIN_LIKENESS):
+                matches[left, right].append(match)
+                weights[left, right] += weight * match.likeness
+    ranked = sorted(weights, key=lambda pair: -weights[pair])[:most]
+    return [Pair(*pair, matches[pair], weights[pair]) for pair in ranked]
 
 
 def near_public(

@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 from autograder.engine.pool import Pool
+from autograder.engine.results import Result
 from autograder.errors import GraderError
 from autograder.judge.storage import load_suite
 from tests.support import notebooks as nb
@@ -51,8 +52,10 @@ def test_no_score_is_written_for_a_hold_or_for_our_fault(plain, right, monkeypat
     assert read(plain)[1]["status"] == "held"
     assert not (plain / "out/g.json").exists()
 
-    def fail(*arguments):
-        raise GraderError("a grading process died")
+    def fail(pool, assignment, files):
+        if b"x * x" in files["hw.ipynb"]:
+            raise GraderError("a grading process died")
+        return Result(())
 
     monkeypatch.setattr(Pool, "_grade", fail)
     mlgrader(plain, "score", "hw", "hw.ipynb", *FILES, "--min-score", "1", status=5)
