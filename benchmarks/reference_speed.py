@@ -44,5 +44,7 @@ def main(topics):
 
 
 if __name__ == "__main__":
+    # A library's threads can be limited only once it is loaded.
+    importlib.import_module("sklearn.neighbors")
     with threadpool_limits(1):
         main(sys.argv[1:])

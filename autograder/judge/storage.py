@@ -34,7 +34,8 @@ def load_suite(data: bytes) -> Suite:
     document = json.loads(data)
     if document["format"] != FORMAT:
         raise ValueError(f"it has format {document['format']}, which needs a newer mlgrader")
-    namespace: dict[str, Any] = {"__name__": "checks"}
+    # Under our name, a call from an answer to a function in here is not one to a foreign package.
+    namespace: dict[str, Any] = {"__name__": __name__}
     exec(compile(document["code"], "<checks>", "exec"), namespace)
 
     def resolve(token: Any) -> object:

@@ -82,10 +82,10 @@ def advise(verdict: Verdict, case: CaseVerdict) -> str:
 
 def summarise(verdict: Verdict) -> str:
     """The verdict on an exercise's public cases."""
-    public = sum(not case.hidden for case in verdict.cases)
+    public = [case.status is Status.PASSED for case in verdict.cases if not case.hidden]
     if verdict.status is Status.NOT_ATTEMPTED:
         return verdict.failed[0].explanation
-    count = f"{verdict.name}: {public - len(verdict.failed)} of {public} public tests passed."
+    count = f"{verdict.name}: {sum(public)} of {len(public)} public tests passed."
     if verdict.failed:
         return f"{count}\n\n{advise(verdict, verdict.failed[0])}"
     additions = [f"  - {title}" for title in hidden_additions(verdict)]
