@@ -1,0 +1,3 @@
+"""bayes"""
+
+__all__: list[str] = []

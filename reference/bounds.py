@@ -1,0 +1,3 @@
+"""bounds"""
+
+__all__: list[str] = []

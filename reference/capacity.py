@@ -1,0 +1,3 @@
+"""capacity"""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""logistic"""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""model_selection"""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""neighbours"""
+
+__all__: list[str] = []
