@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -119,8 +120,17 @@ def growth_radius(n: float, log_growth: float, delta: float) -> float:
     return 2 * math.sqrt(2 * log_ratio / as_positive(n, "n"))
 
 
-def vc_radius(n: float, d: float, delta: float) -> float:
-    """`growth_radius` for VC dimension d, with `log_growth_bound`(2n, d) for ln S(2n)."""
+@overload
+def vc_radius(n: float, d: float, delta: float) -> float: ...
+@overload
+def vc_radius(n: ArrayLike, d: ArrayLike, delta: ArrayLike) -> float | Floats: ...
+def vc_radius(n: Any, d: Any, delta: Any) -> float | Floats:
+    """`growth_radius` for VC dimension d, with `log_growth_bound`(2n, d) for ln S(2n).
+
+    Arrays broadcast.
+    """
+    if np.ndim(n) or np.ndim(d) or np.ndim(delta):
+        return np.asarray(np.vectorize(vc_radius)(n, d, delta))
     return growth_radius(n, log_growth_bound(2 * as_positive(n, "n"), d), delta)
 
 
@@ -151,9 +161,8 @@ def minimise_structural_risk(
     errors = as_array(errors, "errors", None)
     if errors.min() < 0 or errors.max() > 1:
         raise ValueError("errors must be between 0 and 1")
-    share = _as_delta(delta) / len(errors)
-    radii = [vc_radius(n, d, share) for d in as_array(dimensions, "dimensions", len(errors))]
-    bounds = errors + radii
+    dimensions = as_array(dimensions, "dimensions", len(errors))
+    bounds = errors + vc_radius(n, dimensions, _as_delta(delta) / len(errors))
     return int(bounds.argmin()), float(bounds.min())
 
 

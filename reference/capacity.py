@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from itertools import combinations
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -203,12 +204,21 @@ def log_sauer_bound(n: int, d: int) -> float:
     return float(logsumexp(np.append(0, np.cumsum(np.log((float(n) - j) / (j + 1))))))
 
 
-def log_growth_bound(n: float, d: float) -> float:
-    """n ln 2 if n <= d, and ln (en/d)^d otherwise: a closed form at or above `log_sauer_bound`."""
+@overload
+def log_growth_bound(n: float, d: float) -> float: ...
+@overload
+def log_growth_bound(n: ArrayLike, d: ArrayLike) -> float | Floats: ...
+def log_growth_bound(n: Any, d: Any) -> float | Floats:
+    """n ln 2 if n <= d, and ln (en/d)^d otherwise: a closed form at or above `log_sauer_bound`.
+
+    Arrays broadcast.
+    """
+    if np.ndim(n) or np.ndim(d):
+        return np.asarray(np.vectorize(log_growth_bound)(n, d))
     n, d = as_non_negative(n, "n"), as_non_negative(d, "d")
     if n <= d:
-        return n * math.log(2)
-    return d * (1 + math.log(n / d)) if d else 0.0
+        return float(n * math.log(2))
+    return float(d * (1 + math.log(n / d))) if d else 0.0
 
 
 def halfspace_growth(n: int, p: int) -> int:

@@ -170,6 +170,13 @@ def test_the_excess_risk_has_the_rate_of_the_notes(d):
         assert 2 < excess / math.sqrt(d * math.log(n) / n) < 4
 
 
+def test_the_vc_radius_and_its_growth_bound_broadcast():
+    ns, ds = [3, 10**9], [1, 8, 10**4]
+    radii = [[float(precise_vc_radius(n, d, 0.1)) for d in ds] for n in ns]
+    np.testing.assert_allclose(reference.vc_radius(np.c_[ns], ds, 0.1), radii, rtol=1e-12)
+    assert reference.log_growth_bound(3, [0, 1, 3]) == close([0, 1 + math.log(3), math.log(8)])
+
+
 def test_structural_risk_takes_a_richer_class_as_the_sample_grows():
     risks, ds = [0.4, 0.2, 0.15, 0.14], [1, 10, 100, 1000]
     for best, n in enumerate([100, 10**5, 10**7, 10**9]):
