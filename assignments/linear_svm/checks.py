@@ -101,11 +101,14 @@ def never_settles(rng):
 @perceptron.case(hidden=True)
 def exactly_on_the_hyperplane(rng):
     """Whole numbers, where a score of exactly 0 comes up again after the first step."""
-    X, y = overlapping(rng, 16, 2)
-    X = np.round(2 * X)
-    # The first update gives the second row the score 0.
-    X[:2] = [[1, rng.integers(2, 5)], [-1, 0]]
-    return X, y, 2
+    while True:
+        X, y = overlapping(rng, 16, 2)
+        X = np.round(2 * X)
+        # The first update gives the second row the score 0.
+        X[:2], y[:2] = [[1, rng.integers(2, 5)], [-1, 0]], [-1, 1]
+        # Two runs that part can meet again.
+        if np.any(zero_predicts_plus(X, y, 2)[0] != reference.fit_perceptron(X, y, 2)[0]):
+            return X, y, 2
 
 
 @perceptron.sample
@@ -233,15 +236,9 @@ def unbounded_as_in_the_notes(X, y):
 
 @program.mistake
 def no_offset_as_in_the_notes(X, y):
-    """Your hyperplane goes through the origin, as it does in the lecture notes. b is an unknown
-    too, and may have either sign: linprog keeps unknowns at 0 or above unless told otherwise."""
+    """An unknown is missing or held back. The lecture notes leave out b, which may be any number.
+    The weights may be negative too, and linprog forbids that unless you give it bounds."""
     return run_lp(X, y, offset=(0, 0))
-
-
-@program.mistake
-def only_positive_weights(X, y):
-    """None of your weights is negative. Each has the bounds (-1, 1)."""
-    return run_lp(X, y, weights=(0, 1))
 
 
 @program.mistake
@@ -400,7 +397,8 @@ def lopsided_pair(rng):
     u, v = np.array([1, slope]), np.array([-slope, 1])
     y = np.array([1.0, -1, 1, -1, -1, -1])
     depth = np.append([0.6, 0.6], rng.uniform(1.5, 2.2, 4))
-    across = np.append([0, 0], rng.uniform(-1, 1, 4))
+    # Off-centre along the gap, so that a penalty on b would turn the hyperplane.
+    across = np.append([0, 0], rng.uniform(-1, 1, 4)) + rng.uniform(1.5, 2.5)
     return np.outer(y * depth + rng.uniform(2, 3), u) + np.outer(across, v), y
 
 
@@ -623,7 +621,7 @@ def dual_by_projected_gradient(K, y, C=1e3):
     Q = np.outer(y, y) * (K - K.mean(axis=0) - K.mean(axis=1)[:, None] + K.mean())
     rate = 1 / np.linalg.norm(Q, 2)
     alpha = ahead = np.zeros(len(y))
-    for step in range(400):
+    for step in range(600):
         previous, alpha = alpha, project(ahead + rate * (1 - Q @ ahead))
         ahead = alpha + step / (step + 3) * (alpha - previous)
     return alpha

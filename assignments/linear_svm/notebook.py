@@ -197,7 +197,7 @@ def fit_hard_margin_primal(X, y):
     ### END SOLUTION
 
 # %% tags=["explore"]
-figure, panels = plt.subplots(1, 3, figsize=(13, 4.8), layout="constrained")
+figure, panels = plt.subplots(1, 3, figsize=(13, 4.2), layout="constrained")
 rng = np.random.default_rng(0)
 orders = [rng.permutation(len(y_apart)) for _ in range(6)]
 families = {
