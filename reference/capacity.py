@@ -75,7 +75,7 @@ def shatters(table: ArrayLike, points: Iterable[int]) -> bool:
 
 def shattered_subsets(table: ArrayLike, k: int) -> set[tuple[int, ...]]:
     """Every set of k points that the class shatters, as a tuple of increasing column numbers."""
-    return set(_shattered(_as_labels(table, "table", None, None), _as_whole(k, "k")))
+    return set(_shattered(_as_labels(table, "table", None, None), as_count(k, "k")))
 
 
 def vc_dimension(table: ArrayLike) -> int:
@@ -97,7 +97,7 @@ def growth_function(table: ArrayLike, n: int) -> int:
     """
     table = _as_labels(table, "table", None, None)
     columns = range(table.shape[1])
-    subsets = combinations(columns, min(_as_whole(n, "n"), len(columns)))
+    subsets = combinations(columns, min(as_count(n, "n"), len(columns)))
     return max(len(_trace(table, points)) for points in subsets)
 
 
@@ -171,7 +171,7 @@ def _realises(X: Floats, y: Integers) -> bool:
 
 def sauer_bound(n: int, d: int) -> int:
     """sum_{i=0}^d C(n, i), which S(n) cannot exceed in a class of VC dimension d."""
-    n, d = _as_whole(n, "n"), _as_whole(d, "d")
+    n, d = as_count(n, "n"), as_count(d, "d")
     if d >= n:
         return 1 << n
     if 2 * d > n:
@@ -196,7 +196,7 @@ def _binomial_series(n: int, start: int, stop: int) -> tuple[int, int, int]:
 
 def log_sauer_bound(n: int, d: int) -> float:
     """ln `sauer_bound`, from ln C(n, i) = sum_{j<i} ln((n - j) / (j + 1))."""
-    n, d = _as_whole(n, "n"), _as_whole(d, "d")
+    n, d = as_count(n, "n"), as_count(d, "d")
     if d >= n:
         return n * math.log(2)
     # Differences of log-gammas would lose half of their digits at n = 10^9.
@@ -223,20 +223,14 @@ def log_growth_bound(n: Any, d: Any) -> float | Floats:
 
 def halfspace_growth(n: int, p: int) -> int:
     """S(n) = 2 sum_{i=0}^p C(n - 1, i) for half-spaces of R^p, reached in general position."""
-    n, p = _as_whole(n, "n"), _as_whole(p, "p")
+    n, p = as_count(n, "n"), as_count(p, "p")
     return 2 * sauer_bound(n - 1, p) if n else 1
 
 
 def log_halfspace_growth(n: int, p: int) -> float:
     """ln `halfspace_growth`"""
-    n, p = _as_whole(n, "n"), _as_whole(p, "p")
+    n, p = as_count(n, "n"), as_count(p, "p")
     return math.log(2) + log_sauer_bound(n - 1, p) if n else 0.0
-
-
-def _as_whole(value: int, name: str) -> int:
-    """A count, which may be written as a float: 1e9."""
-    is_whole_float = isinstance(value, (float, np.floating)) and float(value).is_integer()
-    return as_count(int(value) if is_whole_float else value, name)
 
 
 def _as_labels(value: ArrayLike, name: str, *shape: int | None) -> Integers:
@@ -247,7 +241,7 @@ def _as_labels(value: ArrayLike, name: str, *shape: int | None) -> Integers:
 
 
 def _as_columns(points: Iterable[int], table: Integers) -> tuple[int, ...]:
-    columns = tuple(_as_whole(point, "each of points") for point in points)
+    columns = tuple(as_count(point, "each of points") for point in points)
     if any(column >= table.shape[1] for column in columns):
         raise ValueError(f"points must be column numbers, below {table.shape[1]}")
     return columns

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -29,6 +27,11 @@ def as_array(value: ArrayLike, name: str, *shape: int | None) -> Floats:
     return array
 
 
+def as_vector(value: ArrayLike, name: str, length: int) -> Floats:
+    """A row, a column or a lone number will do."""
+    return as_array(np.atleast_1d(np.squeeze(np.asarray(value))), name, length)
+
+
 def as_examples(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     """An (n, p) matrix and its n targets."""
     X = as_array(X, "X", None, None)
@@ -47,7 +50,8 @@ def as_positive(value: float, name: str) -> float:
     return float(value)
 
 
-def as_count(value: int, name: str, least: int = 0) -> int:
-    if not isinstance(value, numbers.Integral) or value < least:
+def as_count(value: float, name: str, least: int = 0) -> int:
+    """A float with no fraction, such as 1e9, is a whole number too."""
+    if not (least <= value < np.inf and value == int(value)):
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value}")
     return int(value)

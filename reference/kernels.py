@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist
 
-from .inputs import Floats, as_array, as_positive
-from .svm import _as_labelled, _as_vector, _as_whole, fit_hard_margin_dual, fit_svm_dual, svm_offset
+from .inputs import Floats, as_array, as_count, as_positive, as_vector
+from .svm import _as_labelled, fit_hard_margin_dual, fit_svm_dual, svm_offset
 
 __all__ = [
     "choose_c_and_sigma",
@@ -47,7 +47,7 @@ def polynomial_kernel(A: ArrayLike, B: ArrayLike, degree: int) -> Floats:
     """(1 + a . b)^degree"""
     K = linear_kernel(A, B)
     K += 1
-    K **= _as_whole(degree, "degree", 1)
+    K **= as_count(degree, "degree", 1)
     return K
 
 
@@ -73,7 +73,7 @@ def polynomial_feature_map(X: ArrayLike, degree: int) -> Floats:
     With x_0 = 1, the column for the powers k_0 + ... + k_p = degree is
     sqrt(degree! / (k_0! ... k_p!)) x_0^k_0 ... x_p^k_p.
     """
-    X, degree = as_array(X, "X", None, None), _as_whole(degree, "degree", 1)
+    X, degree = as_array(X, "X", None, None), as_count(degree, "degree", 1)
     factors = np.vstack([np.ones(len(X)), X.T])
     columns = []
     for chosen in itertools.combinations_with_replacement(range(len(factors)), degree):
@@ -113,7 +113,7 @@ def kernel_svm_scores(
     X, y = _as_labelled(X, y)
     queries = as_array(queries, "queries", None, X.shape[1])
     K = as_array(kernel(X, queries), "kernel(X, queries)", len(X), len(queries))
-    return (_as_vector(alpha, "alpha", len(y)) * y) @ K + _as_vector(b, "b", 1)
+    return (as_vector(alpha, "alpha", len(y)) * y) @ K + as_vector(b, "b", 1)
 
 
 def rbf_svm_learner(

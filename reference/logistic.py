@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, optimize
 
-from .inputs import Floats, Integers, NotConverged, as_array, as_non_negative
+from .inputs import Floats, Integers, NotConverged, as_array, as_non_negative, as_vector
 
 __all__ = [
     "fit_logistic",
@@ -85,7 +85,7 @@ def multinomial_gradient(
     """(X'R, sum_i R_i) with R_ik = softmax(XW + b)_ik - [y_i = k]: the same for K classes"""
     X = as_array(X, "X", None, None)
     W = as_array(W, "W", X.shape[1], None)
-    residual = softmax(X @ W + _as_vector(b, "b", W.shape[1]))
+    residual = softmax(X @ W + as_vector(b, "b", W.shape[1]))
     residual[np.arange(len(X)), _as_labels(y, len(X), W.shape[1])] -= 1
     return X.T @ residual, residual.sum(axis=0).reshape(np.shape(b))
 
@@ -219,16 +219,11 @@ def _with_ones(X: Floats) -> Floats:
 
 
 def _scores(X: Floats, w: ArrayLike, b: ArrayLike) -> Floats:
-    return X @ _as_vector(w, "w", X.shape[1]) + _as_vector(b, "b", 1)
-
-
-def _as_vector(value: ArrayLike, name: str, length: int) -> Floats:
-    """A row, a column or a lone number will do."""
-    return as_array(np.atleast_1d(np.squeeze(np.asarray(value))), name, length)
+    return X @ as_vector(w, "w", X.shape[1]) + as_vector(b, "b", 1)
 
 
 def _as_labels(y: ArrayLike, n: int, classes: int) -> Integers:
-    y = _as_vector(y, "y", n)
+    y = as_vector(y, "y", n)
     if y.min() < 0 or y.max() >= classes or (y != y.round()).any():
         raise ValueError(f"y must hold whole numbers from 0 to {classes - 1}")
     return y.astype(np.int64)

@@ -38,7 +38,8 @@ def k_fold_risk(learner: Learner, X: ArrayLike, y: ArrayLike, k: int) -> float:
     f_{-j} is `learner` trained on the examples outside fold j.
     """
     X, y = as_examples(X, y)
-    if as_count(k, "k", 2) > len(y):
+    k = as_count(k, "k", 2)
+    if k > len(y):
         raise ValueError(f"k must be at most the number of examples, {len(y)}, not {k}")
     predictions = np.empty(len(y))
     for fold in range(k):

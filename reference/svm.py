@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import linalg, optimize, sparse
 
 from ._quadratic import NoOptimum, qp_solutions
-from .inputs import Floats, NotConverged, as_array, as_count, as_positive
+from .inputs import Floats, NotConverged, as_array, as_count, as_positive, as_vector
 
 __all__ = [
     "NotSeparable",
@@ -49,7 +49,7 @@ def fit_perceptron(X: ArrayLike, y: ArrayLike, epochs: int) -> tuple[Floats, flo
     X, y = _as_labelled(X, y)
     steps = _signed_rows(X, y)
     theta = np.zeros(steps.shape[1])
-    for _ in range(_as_whole(epochs, "epochs", 0)):
+    for _ in range(as_count(epochs, "epochs", 0)):
         is_settled = True
         for step in steps:
             if step @ theta <= 0:
@@ -334,22 +334,12 @@ def _centred_gram(K: Floats) -> tuple[Floats, float]:
 
 def _functional_margins(X: ArrayLike, y: ArrayLike, w: ArrayLike, b: float) -> Floats:
     X, y = _as_labelled(X, y)
-    return y * (X @ _as_vector(w, "w", X.shape[1]) + _as_vector(b, "b", 1))
-
-
-def _as_whole(value: int, name: str, least: int) -> int:
-    """A float with no fraction is a whole number too."""
-    return as_count(int(value) if value % 1 == 0 else value, name, least)
-
-
-def _as_vector(value: ArrayLike, name: str, length: int) -> Floats:
-    """A column, or a lone number, is a vector too."""
-    return as_array(np.atleast_1d(np.squeeze(np.asarray(value))), name, length)
+    return y * (X @ as_vector(w, "w", X.shape[1]) + as_vector(b, "b", 1))
 
 
 def _as_labelled(X: ArrayLike, y: ArrayLike, name: str = "X") -> tuple[Floats, Floats]:
     X = as_array(X, name, None, None)
-    y = _as_vector(y, "y", len(X))
+    y = as_vector(y, "y", len(X))
     if (np.abs(y) != 1).any():
         raise ValueError("y must hold only the labels -1 and +1")
     return X, y
@@ -364,7 +354,7 @@ def _as_gram(K: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
 
 def _as_dual_point(K: ArrayLike, y: ArrayLike, alpha: ArrayLike) -> tuple[Floats, Floats, Floats]:
     K, y = _as_gram(K, y)
-    return K, y, _as_vector(alpha, "alpha", len(y))
+    return K, y, as_vector(alpha, "alpha", len(y))
 
 
 def _require_both_classes(y: Floats) -> None:

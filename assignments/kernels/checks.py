@@ -11,9 +11,6 @@ from scipy.spatial.distance import cdist
 import reference
 from autograder.authoring import Exercise, exactly, satisfies
 
-# "checks" is the module that a kernel or a learner passed as an argument is loaded into.
-PACKAGES = ["numpy", "scipy", "pandas", "matplotlib", "checks"]
-
 ACCURACY = 1e-2
 NEARLY = 0.1
 

@@ -700,6 +700,13 @@ def tiny_multipliers(rng):
     return X, y, alpha + rng.uniform(1e-12, 1e-11, len(y))
 
 
+@recovery.case(hidden=True, weight=0.5)
+def large_units(rng):
+    """Features in the thousands, which make every multiplier small."""
+    X, y, alpha = solved_hard(rng, 12, 2, 0.5, side=1)
+    return 1000 * X, y, alpha / 1000**2
+
+
 @recovery.case(hidden=True)
 def touching_the_margin(rng):
     """Examples that lie on the margin and are not support vectors."""
@@ -1094,6 +1101,12 @@ def tiny_distances_from_the_bounds(rng):
     """A small C, and multipliers that miss 0 and C by a tiny amount."""
     K, y, alpha, b, C = unfinished(rng, rng.uniform(0.2, 0.5))
     return K, y, np.clip(alpha, 1e-11, C - 1e-11), b, C
+
+
+@kkt.case(hidden=True, weight=0.25)
+def minute_c(rng):
+    """A C so small that every multiplier is below 0.0001."""
+    return unfinished(rng, rng.uniform(2e-5, 5e-5))
 
 
 @kkt.sample

@@ -68,9 +68,19 @@ def try_mutants(suite: Suite, task: Task, source: str, model: dict[str, Any]) ->
         changes = [(a, b) for a, b in zip(original, text.split("\n"), strict=True) if a != b]
         if changes and text not in seen:
             seen.add(text)
-            before, after = changes[0]
+            before, after = _around_the_change(*changes[0])
             survived = _passes(suite, task, text, dict(model))
             yield Mutant(task.name, before.strip(), after.strip(), survived)
+
+
+def _around_the_change(before: str, after: str) -> tuple[str, str]:
+    start = next((i for i, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), 0)
+    start = max(start - 40, 0) if len(before) > 100 else 0
+    before, after = (
+        "..." * (start > 0) + line[start : start + 100] + "..." * (len(line) > start + 100)
+        for line in (before, after)
+    )
+    return before, after
 
 
 def _passes(suite: Suite, task: Task, source: str, namespace: dict[str, Any]) -> bool:

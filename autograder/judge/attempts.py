@@ -94,6 +94,9 @@ def _distance(attempt: Attempt, kind: str, mistaken: Any) -> float | None:
         answer = conform(outcome.value, mistaken)
     except Flaw:
         return None
+    if all(type(part) is int for part in (mistaken if isinstance(mistaken, tuple) else [mistaken])):
+        # As floats, large counts that differ by one would look the same.
+        return 0.0 if answer == mistaken else None
     got, wrong, right = _flat(answer), _flat(mistaken), _flat(attempt.trial.answers[0])
     if not wrong.size:
         return 0.0 if isinstance(mistaken, np.ndarray) or answer == mistaken else None
