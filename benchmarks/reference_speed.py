@@ -1,11 +1,8 @@
-"""Time the reference beside scikit-learn, and the computing of each assignment's hidden answers.
-
-python -m benchmarks.reference_speed [TOPIC...]
-"""
+"""Time the reference beside scikit-learn, and the computing of the hidden answers."""
 
 import importlib
-import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -25,26 +22,20 @@ def best_time(call):
     return min(times)
 
 
-def main(topics):
-    def chosen(names):
-        return [name for name in sorted(names) if not topics or name in topics]
-
-    print("| Function | n | Reference, ms | scikit-learn, ms | Ratio |\n|---|---|---|---|---|")
-    for topic in chosen(path.stem for path in (Path(__file__).parent / "peers").glob("*.py")):
-        for n in (200, 2000):
-            for name, ours, peer in importlib.import_module(f"benchmarks.peers.{topic}").pairs(n):
-                own, theirs = best_time(ours), best_time(peer)
-                print(
-                    f"| {name} | {n} | {own * 1e3:.2f} | {theirs * 1e3:.2f} | {own / theirs:.2f} |"
-                )
-    print("\n| Assignment | Hidden answers, with the mistakes' results, s |\n|---|---|")
-    for name in chosen(path.parent.name for path in SHIPPED.glob("*/checks.py")):
-        checks = load_checks(SHIPPED / name)
-        print(f"| {name} | {best_time(lambda checks=checks: freeze(checks, 'benchmark')):.2f} |")
-
-
-if __name__ == "__main__":
+def main():
+    topics = sorted(path.stem for path in (Path(__file__).parent / "peers").glob("*.py"))
     # A library's threads can be limited only once it is loaded.
-    importlib.import_module("sklearn.neighbors")
+    modules = [importlib.import_module(f"benchmarks.peers.{topic}") for topic in topics]
     with threadpool_limits(1):
-        main(sys.argv[1:])
+        print(
+            "\n| Function | ms at n = 200 | Ratio | ms at n = 2,000 | Ratio |\n|---|---|---|---|---|"
+        )
+        for module in modules:
+            for pairs in zip(module.pairs(200), module.pairs(2000), strict=True):
+                times = [(best_time(ours), best_time(peer)) for _, ours, peer in pairs]
+                figures = " | ".join(f"{own * 1e3:.3g} | {own / peer:.2g}" for own, peer in times)
+                print(f"| {pairs[0][0]} | {figures} |", flush=True)
+        print("\n| Assignment | Hidden answers, with the mistakes' results, s |\n|---|---|")
+        for folder in sorted(path.parent for path in SHIPPED.glob("*/checks.py")):
+            seconds = best_time(partial(freeze, load_checks(folder), "benchmark"))
+            print(f"| {folder.name} | {seconds:.2f} |")
