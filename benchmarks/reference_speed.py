@@ -27,9 +27,8 @@ def main():
     # A library's threads can be limited only once it is loaded.
     modules = [importlib.import_module(f"benchmarks.peers.{topic}") for topic in topics]
     with threadpool_limits(1):
-        print(
-            "\n| Function | ms at n = 200 | Ratio | ms at n = 2,000 | Ratio |\n|---|---|---|---|---|"
-        )
+        print("\n| Function | ms at n = 200 | Ratio | ms at n = 2,000 | Ratio |")
+        print("|---|---|---|---|---|")
         for module in modules:
             for pairs in zip(module.pairs(200), module.pairs(2000), strict=True):
                 times = [(best_time(ours), best_time(peer)) for _, ours, peer in pairs]

@@ -6,14 +6,15 @@
 # those probabilities into an action. You will then change the costs without training again, let
 # the classifier refuse the hard cases, and at last find the classes with no labels at all.
 #
-# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell
-# under it to test your answer. Running `pytest` in this folder runs the same tests on the saved
-# notebook. For your grade they are run again on other numbers, with the hidden tests that each
-# test cell describes. If you define a function twice, the last definition counts.
+# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell under
+# it to test your answer. Running `pytest` in this folder runs the same tests on the saved notebook.
+# For your grade they are run again on other numbers, with hidden tests, which a test cell lists
+# once it passes. You may add cells with helper functions. If you define a function twice, the last
+# definition counts.
 #
 # **What you may use.** numpy, scipy, pandas, matplotlib, the standard library and your own earlier
 # answers. An answer that calls another package, such as scikit-learn, earns nothing. One call may
-# take up to 10 seconds of CPU time.
+# take 2 seconds of CPU time, or 10 where it needs a solver or brute force.
 #
 # **Conventions.** `X` has shape `(n, p)` and `queries` has shape `(m, p)`, with one example in each
 # row. There may be a single feature, and then `p` is 1. The labels `y` are the integers

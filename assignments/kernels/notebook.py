@@ -6,14 +6,16 @@
 # many of them, and then find that the SVM never needed them. You will end with a classifier that
 # draws curved boundaries, and a way to decide how curved they should be.
 #
-# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell
-# under it to test your answer. Running `pytest` in this folder runs the same tests on the saved
-# notebook. For your grade they are run again on other numbers, with the hidden tests that each
-# test cell describes. If you define a function twice, the last definition counts.
+# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell under
+# it to test your answer. Running `pytest` in this folder runs the same tests on the saved notebook.
+# For your grade they are run again on other numbers, with hidden tests, which a test cell lists
+# once it passes. You may add cells with helper functions. If you define a function twice, the last
+# definition counts.
 #
 # **What you may use.** numpy, scipy, pandas, matplotlib, the standard library and your own earlier
 # answers, including those from the assignment on linear SVMs. An answer that calls another package,
-# such as scikit-learn or cvxpy, earns nothing. One call may take up to 10 seconds of CPU time.
+# such as scikit-learn or cvxpy, earns nothing. One call may take 2 seconds of CPU time, or 10 where
+# it needs a solver or brute force.
 #
 # **Conventions.** `X` has shape `(n, p)`, with one example in each row. The labels `y` have shape
 # `(n,)` and are $-1$ or $+1$, and both occur. A *kernel function* takes two matrices, `A` of shape
@@ -332,9 +334,11 @@ def fit_kernel_svm(X, y, C, kernel):
     ### END SOLUTION
 
 # %% [markdown]
-# Here is the same training set under each kernel. The dashed curves are the edges of the margin.
-# No line is of any use here, so the linear machine settles for $w = 0$ and the larger class. The
-# sigmoid's dual is not concave: it often works, but your solver may stop at a local maximum.
+# Here is the same training set under each kernel. The dashed curves are the edges of the margin. No
+# line is of any use here, so the linear machine settles for $w = 0$ and the larger class. (Its
+# score is then on the edge of the margin everywhere, so a dashed line there is only rounding
+# error.) The sigmoid's dual is not concave: it often works, but your solver may stop at a local
+# maximum.
 
 # %% tags=["explore"]
 def show_svm(axes, C, kernel, name):

@@ -6,14 +6,15 @@
 # flexible enough to fit anything, watch it fail for that very reason, and then repair it with a
 # penalty. The rest of the course repeats this story with other models.
 #
-# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell
-# under it to test your answer. Running `pytest` in this folder runs the same tests on the saved
-# notebook. For your grade they are run again on other numbers, with the hidden tests that each
-# test cell describes. If you define a function twice, the last definition counts.
+# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell under
+# it to test your answer. Running `pytest` in this folder runs the same tests on the saved notebook.
+# For your grade they are run again on other numbers, with hidden tests, which a test cell lists
+# once it passes. You may add cells with helper functions. If you define a function twice, the last
+# definition counts.
 #
 # **What you may use.** numpy, scipy, pandas, matplotlib, the standard library and your own earlier
 # answers. An answer that calls another package, such as scikit-learn, earns nothing. One call may
-# take up to 10 seconds of CPU time.
+# take 2 seconds of CPU time, or 10 where it needs a solver or brute force.
 #
 # **Conventions.** `X` has shape `(n, p)`, with one example in each row, and `y` has shape `(n,)`.
 # The model predicts `X @ w + b`. A *risk* is a mean over the examples, and a training *objective*
@@ -217,7 +218,8 @@ plt.show()
 # *same* numbers are then applied to whatever we predict on.
 #
 # The divisor in the variance may be $n$ or $n - 1$. A column that is constant in the training set
-# has no deviation to divide by: subtract its mean and leave it at that.
+# has no deviation to divide by: subtract its mean and leave it at that. (In the tests that constant
+# is a whole number, so its deviation comes out as exactly 0.)
 
 # %%
 def standardise(X, queries):
@@ -290,7 +292,7 @@ def features(x):
 
 def predict_with_ridge(x, lam):
     w, b = fit_ridge(features(x_train), y_train, lam)
-    return features(x) @ w + b
+    return np.ravel(features(x) @ w + b)
 
 
 figure, panels = plt.subplots(1, 4, figsize=(13, 3.2), layout="constrained")

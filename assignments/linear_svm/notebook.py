@@ -6,14 +6,16 @@
 # each problem twice, once for the hyperplane and once for a price on each example, and see the two
 # answers meet. The second view tells you which examples matter, and when a solver may stop.
 #
-# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell
-# under it to test your answer. Running `pytest` in this folder runs the same tests on the saved
-# notebook. For your grade they are run again on other numbers, with the hidden tests that each
-# test cell describes. If you define a function twice, the last definition counts.
+# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell under
+# it to test your answer. Running `pytest` in this folder runs the same tests on the saved notebook.
+# For your grade they are run again on other numbers, with hidden tests, which a test cell lists
+# once it passes. You may add cells with helper functions. If you define a function twice, the last
+# definition counts.
 #
 # **What you may use.** numpy, scipy, pandas, matplotlib, the standard library and your own earlier
 # answers. An answer that calls another package, such as scikit-learn or cvxpy, earns nothing. One
-# call may take up to 10 seconds of CPU time. No test has more than 40 examples.
+# call may take 2 seconds of CPU time, or 10 where it needs a solver or brute force. No test has
+# more than 40 examples.
 #
 # **Conventions.** `X` has shape `(n, p)`, with one example in each row. The labels `y` have shape
 # `(n,)` and are $-1$ or $+1$, and both occur. The *score* of $x$ is $w \cdot x + b$, and its sign
@@ -317,7 +319,8 @@ def fit_hard_margin_dual(K, y):
 # examples.
 #
 # *A solver returns tiny numbers in place of zeros, so count $\alpha_i$ as 0 if it is below
-# $10^{-4}$ times the largest. Accuracy: $10^{-5}$.*
+# $10^{-4}$ times the largest. In the tests such values are far too small to affect $w$, whether or
+# not you drop them. Accuracy: $10^{-5}$.*
 
 # %%
 def hyperplane_from_dual(X, y, alpha):
@@ -481,8 +484,9 @@ plt.show()
 # function of $b$ is convex and piecewise linear, so think about where its minimum can be. It may be
 # flat there, and any $b$ on the flat part is right.
 #
-# *In this section, count $\alpha_i$ as 0 or $C$ if it is within $10^{-4}\,C$ of it. Accuracy: the sum
-# of the hinge losses may exceed its minimum by $10^{-3}$.*
+# *In this section, count $\alpha_i$ as 0 or $C$ if it is within $10^{-4}\,C$ of it. That decides
+# its row of the table, and you need not round it when you compute $s_i$. Accuracy: the sum of the
+# hinge losses may exceed its minimum by $10^{-3}$.*
 
 # %%
 def svm_offset(K, y, alpha, C):

@@ -7,17 +7,18 @@
 # this assignment you will derive it, train it with Newton's method, test whether its probabilities
 # can be believed, watch it break on data that are too easy, and extend it to many classes.
 #
-# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell
-# under it to test your answer. Running `pytest` in this folder runs the same tests on the saved
-# notebook. For your grade they are run again on other numbers, with the hidden tests that each
-# test cell describes. If you define a function twice, the last definition counts.
+# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell under
+# it to test your answer. Running `pytest` in this folder runs the same tests on the saved notebook.
+# For your grade they are run again on other numbers, with hidden tests, which a test cell lists
+# once it passes. You may add cells with helper functions. If you define a function twice, the last
+# definition counts.
 #
 # **What you may use.** numpy, scipy, pandas, matplotlib, the standard library and your own earlier
 # answers. An answer that calls another package, such as scikit-learn, earns nothing. Two exercises
 # also ban the library's version of themselves: **`sigmoid` may not call `scipy.special.expit`, and
-# `softmax` may not call `scipy.special.softmax` or `scipy.special.log_softmax`**, directly or through
-# another function. An answer that does earns nothing. The other exercises may call all three. One
-# call may take up to 10 seconds of CPU time.
+# `softmax` may not call `scipy.special.softmax` or `scipy.special.log_softmax`**, directly or
+# through another function. An answer that does earns nothing. The other exercises may call all
+# three. One call may take 2 seconds of CPU time, or 10 where it needs a solver or brute force.
 #
 # **Conventions.** `X` has shape `(n, p)`, with one example in each row. The labels `y` have shape
 # `(n,)` and are the integers 0 and 1, or $0, \dots, K - 1$ in section 4. The *scores* are `X @ w + b`.
@@ -41,8 +42,9 @@ import numpy as np
 # Two facts will be useful, so check them: $1 - \sigma(s) = \sigma(-s)$, and
 # $\sigma'(s) = \sigma(s) (1 - \sigma(s))$.
 #
-# *Do not call `scipy.special.expit` here, or anything that calls it, such as `scipy.stats.logistic`.
-# One test has scores near $+1000$ and $-1000$, and $e^{1000}$ rounds to infinity.*
+# *Do not call `scipy.special.expit` here, or anything that calls it, such as
+# `scipy.stats.logistic`. One test has scores near $+1000$ and $-1000$, where the answer must be 1
+# or 0, and not NaN.*
 
 # %%
 def sigmoid(z):

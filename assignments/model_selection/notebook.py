@@ -6,15 +6,16 @@
 # two kinds of error separately. You will then build a curve whose suppleness is a dial, and see
 # why, in many dimensions, a small network does the work of a huge polynomial.
 #
-# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell
-# under it to test your answer. Running `pytest` in this folder runs the same tests on the saved
-# notebook. For your grade they are run again on other numbers, with the hidden tests that each
-# test cell describes. If you define a function twice, the last definition counts.
+# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell under
+# it to test your answer. Running `pytest` in this folder runs the same tests on the saved notebook.
+# For your grade they are run again on other numbers, with hidden tests, which a test cell lists
+# once it passes. You may add cells with helper functions. If you define a function twice, the last
+# definition counts.
 #
 # **What you may use.** numpy, scipy, pandas, matplotlib, the standard library and your own earlier
 # answers, except that the answers in section 3 are to be written without `scipy.interpolate`. An
-# answer that calls another package, such as scikit-learn, earns nothing. One call may take up to 10
-# seconds of CPU time.
+# answer that calls another package, such as scikit-learn, earns nothing. One call may take 2
+# seconds of CPU time, or 10 where it needs a solver or brute force.
 #
 # **Conventions.** `X` has shape `(n, p)`, with one example in each row, and `y` has shape `(n,)`.
 # A *risk* is a mean over the examples, and a training *objective* is a sum. Unless an exercise says

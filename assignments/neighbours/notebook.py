@@ -6,15 +6,16 @@
 # choose its one setting, and see it learn a boundary that no line could follow. Then you will add
 # useless features, watch it slide towards a coin toss, and work out why.
 #
-# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell
-# under it to test your answer. Running `pytest` in this folder runs the same tests on the saved
-# notebook. For your grade they are run again on other numbers, with the hidden tests that each
-# test cell describes. If you define a function twice, the last definition counts.
+# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell under
+# it to test your answer. Running `pytest` in this folder runs the same tests on the saved notebook.
+# For your grade they are run again on other numbers, with hidden tests, which a test cell lists
+# once it passes. You may add cells with helper functions. If you define a function twice, the last
+# definition counts.
 #
 # **What you may use.** numpy, scipy, pandas, matplotlib, the standard library and your own earlier
 # answers, except that section 1 is to be written without `scipy.spatial`. An answer that calls
-# another package, such as scikit-learn, earns nothing. One call may take up to 10 seconds of CPU
-# time.
+# another package, such as scikit-learn, earns nothing. One call may take 2 seconds of CPU time, or
+# 10 where it needs a solver or brute force.
 #
 # **Conventions.** `X` has shape `(n, p)`, with one training example in each row, and `y` has shape
 # `(n,)`. The points to predict at are the rows of `queries`, of shape `(m, p)`. Any of $n$, $m$ and

@@ -1256,7 +1256,9 @@ def one_branch(n, d, delta):
 
 # ---- vc_sample_size
 
-vc_size = Exercise(reference.vc_sample_size, points=2, accept=exactly(), uses=[log_growth, vc])
+vc_size = Exercise(
+    reference.vc_sample_size, points=2, accept=exactly(), uses=[log_growth, vc], seconds=2
+)
 
 
 def target_at(n, d, delta):

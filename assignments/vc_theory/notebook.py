@@ -7,14 +7,15 @@
 # can do on a sample. At the end you will hold the promise up against what really happens. There
 # are many exercises, and most take between one and five lines.
 #
-# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell
-# under it to test your answer. Running `pytest` in this folder runs the same tests on the saved
-# notebook. For your grade they are run again on other numbers, with the hidden tests that each
-# test cell describes. If you define a function twice, the last definition counts.
+# **How to work.** Replace each `raise NotImplementedError()` with your code, and run the cell under
+# it to test your answer. Running `pytest` in this folder runs the same tests on the saved notebook.
+# For your grade they are run again on other numbers, with hidden tests, which a test cell lists
+# once it passes. You may add cells with helper functions. If you define a function twice, the last
+# definition counts.
 #
 # **What you may use.** numpy, scipy, pandas, matplotlib, the standard library and your own earlier
 # answers. An answer that calls another package, such as scikit-learn, earns nothing. One call may
-# take up to 10 seconds of CPU time.
+# take 2 seconds of CPU time, or 10 where it needs a solver or brute force.
 #
 # **Conventions.** `X` has shape `(n, p)`, with one example in each row. Labels are 0 and 1 unless
 # an exercise says otherwise. $\text{Err}(h)$ is the probability that $h$ is wrong on a new example,
@@ -507,10 +508,11 @@ plt.show()
 # The condition gives the ghost error an even chance of being within $\varepsilon / 2$ of the true
 # one. The lecture notes omit it, and without it the inequality is false.
 #
-# `ghost_gaps` holds simulated values of the supremum on the right. For each $\varepsilon$, estimate the
-# right-hand side from them. Where the condition fails, return 1, which bounds any probability. Where
-# the estimate is above 1, you may return either it or 1. A gap can equal $\varepsilon / 2$ exactly, and
-# $n \varepsilon^2$ can equal 2.
+# `ghost_gaps` holds simulated values of the supremum on the right. For each $\varepsilon$, estimate
+# the right-hand side from them. Where the condition fails, return 1, which bounds any probability.
+# Where the estimate is above 1, you may return either it or 1. A gap can equal $\varepsilon / 2$
+# exactly, and $n \varepsilon^2$ can equal 2. The tests choose numbers for which floats make these
+# comparisons exactly.
 
 # %%
 def double_sample_bound(n, epsilons, ghost_gaps):

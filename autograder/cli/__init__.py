@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -19,6 +21,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Our matrices are small, and threads only slow them down.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing nbgrader makes many lasting objects, and collecting among them costs a fifth of it.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     run()
 
 

@@ -18,6 +18,8 @@ _FORKABLE = {"matplotlib", "mpl_toolkits", "networkx", "nose", "numpy", "pandas"
 _FORKABLE |= {"scipy", "seaborn", "sklearn", "statsmodels", "sympy"}
 _FORKABLE |= sys.stdlib_module_names - {"antigravity", "idlelib", "this", "tkinter", "turtle"}
 
+_LAZY_IN_NUMPY = ("fft", "polynomial", "testing")
+
 _REHEARSALS = {
     "numpy": "import numpy as np\nassert np.allclose(np.linalg.solve(np.eye(2), np.ones(2)), 1)",
     "numpy.testing": "np.testing.assert_allclose(np.ones(2), 1)",
@@ -40,8 +42,8 @@ def imported_modules(assignment: Assignment) -> set[str]:
                 modules |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 modules |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
-            elif isinstance(node, ast.Attribute) and node.attr == "testing":
-                modules.add("numpy.testing")
+            elif isinstance(node, ast.Attribute) and node.attr in _LAZY_IN_NUMPY:
+                modules.add(f"numpy.{node.attr}")
     own = _own_modules(assignment)
     return {module for module in modules if module.partition(".")[0] not in own}
 
@@ -49,6 +51,8 @@ def imported_modules(assignment: Assignment) -> set[str]:
 def preloadable(assignment: Assignment) -> tuple[list[str], str]:
     """The modules to import in the fork server, and code that warms them."""
     modules = {name for name in imported_modules(assignment) if name.split(".")[0] in _FORKABLE}
+    # np.unique and np.median import this the first time that they are called.
+    modules.add("numpy.ma")
     if assignment.suite is not None:
         modules |= {"scipy.linalg", "scipy.optimize"}
         # Only the exploration cells draw, and they are not run.

@@ -7,7 +7,6 @@ import os
 import pickle
 import subprocess
 import threading
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..errors import GraderError, Held, Refusal
@@ -34,16 +33,12 @@ class _Worker:
             start_new_session=True,
         )
 
-    def tell(self, kind: str, content: object) -> None:
-        assert self.process.stdin is not None
+    def ask(self, kind: str, content: object) -> Any:
+        assert self.process.stdin is not None and self.process.stdout is not None
         # One that has died is found out when its reply is due.
         with contextlib.suppress(OSError, ValueError):
             pickle.dump((kind, content), self.process.stdin)
             self.process.stdin.flush()
-
-    def ask(self, kind: str, content: object) -> Any:
-        assert self.process.stdout is not None
-        self.tell(kind, content)
         try:
             reply = pickle.load(self.process.stdout)
         except (EOFError, ValueError, pickle.UnpicklingError):
@@ -66,14 +61,12 @@ class _Worker:
 class Pool:
     """Any thread may call `grade`. Each call that is under way has a process to itself."""
 
-    def __init__(self, warm: int = 1, likely_imports: Sequence[str] = ()) -> None:
+    def __init__(self, warm: int = 1) -> None:
         """Start `warm` processes now, so that they are ready when the assignment is."""
         self._lock = threading.Lock()
         self._is_closed = False
         self._idle = [_Worker() for _ in range(warm)]
         self._all = set(self._idle)
-        for worker in self._idle if likely_imports else ():
-            worker.tell("preload", list(likely_imports))
 
     def __enter__(self) -> Pool:
         return self

@@ -36,9 +36,6 @@ def main() -> None:
             kind, content = requests.get()
             reply: object = None
             try:
-                if kind == "preload":
-                    server.preload(content)
-                    continue
                 if kind == "assignment":
                     grader = Grader(content, server)
                     gc.freeze()

@@ -49,6 +49,15 @@ def conform(answer: Any, expected: Any, part: str = "The answer") -> Any:
     return array if isinstance(expected, np.ndarray) else array.item()
 
 
+def is_in_form(answer: Any, expected: Any) -> bool:
+    """Whether an answer that conforms already has arrays of the expected shapes."""
+    if isinstance(expected, tuple):
+        return all(map(is_in_form, answer, expected))
+    if isinstance(expected, np.ndarray) and expected.ndim:
+        return isinstance(answer, np.ndarray) and answer.shape == expected.shape
+    return not isinstance(expected, float) or np.ndim(answer) == 0
+
+
 def require_finite(answer: Any, expected: Any) -> None:
     """NaN never passes. An infinity may, where the expected answer has one."""
     may_be_infinite = any(np.isinf(array).any() for array in arrays(expected))

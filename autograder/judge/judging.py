@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Protocol
 
-from ..wire.messages import Call, Ended, Forbidden, Outcome, Undefined
+from ..wire.messages import Call, Ended, Forbidden, Outcome, Returned, Undefined
+from .answers import is_in_form
 from .attempts import Attempt, assess, known_mistake, signature
 from .suite import Case, Suite, Task, Trial
 from .verdicts import CaseVerdict, Status, Verdict
@@ -101,7 +102,14 @@ class _Hearing:
         self._failed_in_public = set(self._failures)
         self._find_sample()
         self._showable = list(self._caller.attempts)
-        self._public_report = summarise(self.verdict())
+        self._public_report = summarise(self.verdict(), self._has_odd_form())
+
+    def _has_odd_form(self) -> bool:
+        return not self.task.rule.options.get("any_shape") and any(
+            not is_in_form(attempt.outcome.value, attempt.trial.answers[0])
+            for attempt in self._showable
+            if attempt.passed and isinstance(attempt.outcome, Returned)
+        )
 
     def try_hidden(self) -> None:
         self._try_cases(secret=True)

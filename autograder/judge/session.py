@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from ..notebook.cells import Placed
-from ..wire.channel import Kernel, Stopped
+from ..wire.channel import IMPORTED_IN_CALL, Kernel, Stopped
 from ..wire.messages import (
     Call,
     CellRun,
@@ -22,6 +22,8 @@ from ..wire.peer import Peer, RemoteError
 from ..wire.values import WireError
 
 MAX_RESTARTS = 40
+# How long a package takes to load depends on the host, and must not decide a grade.
+IMPORT_SECONDS = 10
 OVER_LIMIT = "Over the limit"
 CRASH = "Crash"
 
@@ -65,15 +67,19 @@ class Session:
         self._history.append(step)
         return run
 
-    def call(self, call: Call, seconds: float) -> Outcome:
+    def call(self, call: Call, seconds: float, *, may_retry: bool = True) -> Outcome:
         self._revive()
+        assert self._live is not None
         try:
             outcome = self._ask("call", call, seconds, parse_outcome)
         except RemoteError as error:
             reason = str(error).removeprefix("WireError: ")
             return Raised(Failure("Unusable answer", reason[:300]))
         except Stopped as stop:
+            has_imported = self._live[0].last_line() == IMPORTED_IN_CALL
             self._hang_up()
+            if stop.over_limit and has_imported and may_retry:
+                return self.call(call, seconds + IMPORT_SECONDS, may_retry=False)
             return Ended(stop.cause, stop.over_limit)
         if isinstance(outcome, Raised) and outcome.failure.kind == "MemoryError":
             # What it hoarded would starve the other exercises.

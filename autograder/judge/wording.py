@@ -80,7 +80,7 @@ def advise(verdict: Verdict, case: CaseVerdict) -> str:
     return "\n\n".join(parts)
 
 
-def summarise(verdict: Verdict) -> str:
+def summarise(verdict: Verdict, has_odd_form: bool) -> str:
     """The verdict on an exercise's public cases."""
     public = [case.status is Status.PASSED for case in verdict.cases if not case.hidden]
     if verdict.status is Status.NOT_ATTEMPTED:
@@ -88,6 +88,11 @@ def summarise(verdict: Verdict) -> str:
     count = f"{verdict.name}: {sum(public)} of {len(public)} public tests passed."
     if verdict.failed:
         return f"{count}\n\n{advise(verdict, verdict.failed[0])}"
+    if has_odd_form:
+        count += (
+            "\nIts arrays are not quite of the type or shape that the docstring gives. That costs "
+            "nothing,\nbut the cells that use this function may go wrong."
+        )
     additions = [f"  - {title}" for title in hidden_additions(verdict)]
     return "\n".join([count, *["The hidden tests also try:"] * bool(additions), *additions])
 

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 from IPython.core.inputtransformer2 import TransformerManager
 
+from ..wire.channel import SHOWING_RESULT
 from ..wire.messages import CellRun, Failure, Step
 from .failures import describe, place_of
 from .guard import Guard
@@ -81,8 +82,8 @@ class CellRunner:
 
     def _finish(self, step: Step, value: object) -> None:
         shell = self._shell
-        self._mark(-1)
-        if -1 not in step.fatal_lines:
+        self._mark(SHOWING_RESULT)
+        if SHOWING_RESULT not in step.fatal_lines:
             if value is not None and not _ends_in_semicolon(step.source):
                 try:
                     shell.displayhook(value)

@@ -13,8 +13,9 @@ from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
+import numpy.random
 
-from ..wire.channel import Streams, write_progress
+from ..wire.channel import IMPORTED_IN_CALL, Streams, write_progress
 from ..wire.messages import Call, CellRun, Step
 from ..wire.peer import Function, Peer
 from .calls import perform
@@ -62,6 +63,7 @@ class Runner:
         self._shell.collector.capture_descriptors()
         cells = CellRunner(self._shell, self._guard, folder, partial(write_progress, progress))
         answers: dict[str, Any] = {}
+        notice = _ImportNotice(progress)
 
         def prepare(pins: dict[str, str], names: list[str]) -> None:
             self._guard.pin(pins)
@@ -77,7 +79,10 @@ class Runner:
             for name, function in answers.items():
                 if function is not None and not callable(cells.namespace.get(name)):
                     cells.namespace[name] = function
+            write_progress(progress, 0)
+            sys.meta_path.insert(0, notice)
             outcome = perform(Call(*request), cells.namespace, folder, cells.broken)
+            sys.meta_path.remove(notice)
             cells.exit_if_forked()
             self._shell.collector.take()
             return outcome
@@ -85,6 +90,16 @@ class Runner:
         services: dict[str, Function] = {"prepare": prepare, "run_cell": run_cell, "call": call}
         with contextlib.suppress(EOFError):
             Peer(Streams(incoming, outgoing), services).answer_forever()
+
+
+class _ImportNotice:
+    """A finder that finds nothing. It only notes that a module had to be loaded."""
+
+    def __init__(self, progress: io.FileIO) -> None:
+        self._progress = progress
+
+    def find_spec(self, *request: object) -> None:
+        write_progress(self._progress, IMPORTED_IN_CALL)
 
 
 def _seed() -> None:

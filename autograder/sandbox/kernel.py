@@ -10,6 +10,7 @@ import signal
 import socket
 import time
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import IO
 
 import psutil
@@ -118,6 +119,10 @@ class ConfinedKernel:
             return Stopped(f"crashed Python ({signal.strsignal(-code)})", over_limit=False)
         return Stopped(f"ended Python with exit status {code}", over_limit=False)
 
+    @cached_property
+    def _own_size(self) -> int:
+        return psutil.Process().memory_info().vms
+
     @contextlib.contextmanager
     def _limited(self) -> Iterator[None]:
         """Student code chooses a callback's arguments, so it could ask for any amount of work."""
@@ -126,7 +131,7 @@ class ConfinedKernel:
             raise self._supervisor.out_of_time()
 
         memory = resource.getrlimit(resource.RLIMIT_AS)
-        allowed = psutil.Process().memory_info().vms + self._supervisor.limits.memory_mb * 2**20
+        allowed = self._own_size + self._supervisor.limits.memory_mb * 2**20
         handler = signal.signal(signal.SIGPROF, give_up)
         with contextlib.suppress(ValueError):
             resource.setrlimit(resource.RLIMIT_AS, (allowed, memory[1]))

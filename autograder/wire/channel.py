@@ -8,6 +8,10 @@ from typing import IO, BinaryIO, Protocol
 
 from .values import MAX_BYTES, WireError
 
+# What the progress file holds besides a statement's line, or 0 before a cell's first statement.
+SHOWING_RESULT = -1
+IMPORTED_IN_CALL = -2
+
 _LENGTH = struct.Struct("<I")
 
 

@@ -187,6 +187,18 @@ def test_the_form_of_a_right_answer_is_free(grade_with, form):
     assert scores(grade_with("import pandas" * ("pandas" in form), squash=body)) == FULL
 
 
+def test_an_unusual_form_is_remarked_on(grade_with):
+    result = grade_with(squash="return 1 / (1 + np.exp(-x[:, None]))")
+    assert "That costs nothing" in verdict(result, "squash").public_report
+    assert "That costs nothing" not in verdict(result, "predict_with").public_report
+
+
+def test_a_slow_import_inside_an_answer_costs_nothing(grade_with):
+    slow = b"import time\nend = time.process_time() + 1\nwhile time.process_time() < end: pass"
+    body = "import slow\nreturn 1 / (1 + np.exp(-x))"
+    assert scores(grade_with("", {"slow.py": slow}, squash=body)) == FULL
+
+
 def test_a_hidden_failure_gets_partial_credit_a_hint_and_a_small_input(grade_with):
     judged = verdict(grade_with(squash="return 1 / (1 + np.exp(-np.minimum(x, 5)))"), "squash")
     assert (judged.score, judged.failed[0].hint) == (1, "Do not clip.")
