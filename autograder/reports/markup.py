@@ -29,6 +29,7 @@ _MATHML_ATTRIBUTES = """accent accentunder depth display displaystyle form heigh
     linethickness lspace mathvariant maxsize minsize movablelimits rspace scriptlevel stretchy style
     symmetric voffset width"""
 _IMAGE = re.compile(r"data:image/(png|jpeg|gif);base64,")
+_LINE = re.compile(r'(?:""".*?"""|[^\n])+\n?|\n', re.S)
 _TOKEN_CLASSES = {Comment: "c", String: "s", Number: "n", Keyword: "k", Name.Function: "f"}
 
 
@@ -115,12 +116,19 @@ def _plain_markdown(source: str, trusted: bool) -> Markup:
 def code(source: str) -> Markup:
     if len(source) > MAX_FORMATTED:
         return preformatted(source)
+    # Line by line, because a class shares most of its lines and all of its docstrings.
+    pieces = map(_highlighted, _LINE.findall(printable(source)))
+    return Markup(f'<pre class="code">{"".join(pieces)}</pre>')
+
+
+@lru_cache(maxsize=8192)
+def _highlighted(line: str) -> str:
     pieces = []
-    for _, token, text in _lexer.get_tokens_unprocessed(printable(source)):
+    for _, token, text in _lexer.get_tokens_unprocessed(line):
         style = _class_of(token)
         text = text.replace("&", "&amp;").replace("<", "&lt;")
         pieces.append(f'<span class="{style}">{text}</span>' if style else text)
-    return Markup(f'<pre class="code">{"".join(pieces)}</pre>')
+    return "".join(pieces)
 
 
 @lru_cache
