@@ -67,7 +67,7 @@ def grade_course(
     force: bool = False,
     sandboxed: bool = True,
 ) -> Recorder:
-    from ..course.grading import choose_students, grade_class, stale_students
+    from ..course.grading import choose_students, grade_class, students_to_grade
     from ..course.loading import load_assignment
     from ..course.recorder import Recorder
     from .overview import show_overview
@@ -76,7 +76,7 @@ def grade_course(
     with changing(course) as book:
         recorder = Recorder(course, book, load_assignment(course, book, name, sandboxed=sandboxed))
         everyone = choose_students(course, name, student)
-        students = everyone if force else stale_students(course, recorder, everyone)
+        students = everyone if force else students_to_grade(course, recorder, everyone)
         if students:
             with progress_bar(f"Grading {name}", len(students)) as advance:
                 grade_class(course, recorder, students, graders, jobs, advance)

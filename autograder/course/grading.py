@@ -39,13 +39,14 @@ def choose_students(course: Course, assignment: str, student: str | None) -> lis
     if not chosen:
         where = course.folder("submitted", assignment, student or "STUDENT")
         raise Refusal(f"There is nothing to grade: no folder {where}.")
+    for name in chosen:
+        if len(name) > 128 or not name.isprintable():
+            raise Refusal(f"The submitted folder {name!a} cannot be a student's id. Rename it.")
     return chosen
 
 
 def read_files(course: Course, assignment: str, student: str) -> Files:
     folder = course.folder("submitted", assignment, student)
-    if len(student) > 128 or not student.isprintable():
-        raise Held("the folder's name cannot be a student's id")
     return read_submission(folder, course.directory.ignore)
 
 
@@ -77,6 +78,11 @@ def stale_students(course: Course, recorder: Recorder, students: Iterable[str]) 
             return False
 
     return [student for student in students if not is_current(student)]
+
+
+def students_to_grade(course: Course, recorder: Recorder, students: Sequence[str]) -> list[str]:
+    doubtful = {student for student, record in recorder.records.items() if record.is_worth_retrying}
+    return sorted({*stale_students(course, recorder, students), *doubtful.intersection(students)})
 
 
 def grade_class(

@@ -137,7 +137,11 @@ class Course:
         if url.get_backend_name() == "sqlite" and url.database:
             hidden.append(Path(url.database))
         places = sorted({str(path.resolve()) for path in hidden if path.exists()})
-        return Policy(sandboxed, tuple(places), self.settings.limits)
+        readable = [(self.root / path).resolve() for path in self.settings.readable]
+        for path in readable:
+            if not path.exists() or any(path.is_relative_to(each.resolve()) for each in hidden[1:]):
+                raise Refusal(f"c.MLGrader.readable names {path}, which is missing or is private.")
+        return Policy(sandboxed, tuple(places), self.settings.limits, tuple(map(str, readable)))
 
     @contextlib.contextmanager
     def locked(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:

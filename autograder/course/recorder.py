@@ -147,6 +147,7 @@ class Recorder:
                 tests=self.assignment.fingerprint,
                 notes=list(outcome.notes),
                 flags=outcome.flags,
+                is_worth_retrying=any(mark.is_hosts_fault for mark in outcome.marks),
                 cells=cell_findings(outcome),
                 answers=code_answers(outcome),
                 published=True,

@@ -30,6 +30,8 @@ class Record:
     page: str = ""
     held: str = ""
     is_our_fault: bool = False
+    # A test was in doubt because of the host, which may have been mended since.
+    is_worth_retrying: bool = False
     notes: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     # Each cell's score, and the late penalty, when we last looked.

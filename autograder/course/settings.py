@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from traitlets import Dict, Float, Integer, Unicode
+from traitlets import Dict, Float, Integer, List, Unicode
 from traitlets.config import Configurable
 
 from ..sandbox.policy import Limits
@@ -19,6 +19,7 @@ class MLGrader(Configurable):
     file_mb = Integer(_DEFAULTS.file_mb, min=1).tag(config=True)
     disk_mb = Integer(_DEFAULTS.disk_mb, min=1).tag(config=True)
     processes = Integer(_DEFAULTS.processes, min=8).tag(config=True)
+    readable: List[str] = List(Unicode()).tag(config=True)
 
     timezone = Unicode("").tag(config=True)
     due: Dict[str, Any] = Dict().tag(config=True)

@@ -30,6 +30,9 @@ from .results import GradedCell, GradedNotebook, Mark, Result
 from .submission import Files
 
 MAX_OUTPUT_BYTES = 20 * 2**20
+# Parsing HTML and markdown can take far longer than copying it.
+MAX_MARKUP_BYTES = 200_000
+_MARKUP = ("text/html", "text/markdown")
 _MISSING_MODULE = re.compile(r"No module named '(\w+)'")
 
 
@@ -99,7 +102,7 @@ class Grader:
         for number, (placed, run) in enumerate(zip(cells, runs, strict=True), 1):
             mark = mark_cell(placed, run, by_name, assignment.ignored_stderr)
             if missing and mark and mark.status is Status.CRASHED:
-                mark = replace(mark, score=None, doubt=f"{missing} is not installed on this host")
+                mark = mark.doubted(f"{missing} is not installed on this host")
             graded.append(GradedCell(placed, run, censor.shown(placed, run, number), mark))
         return GradedNotebook(handout.name, tuple(graded))
 
@@ -113,13 +116,21 @@ class Grader:
 
 
 def _run_cells(session: Session, cells: Sequence[Placed]) -> list[CellRun]:
-    runs, room = [], MAX_OUTPUT_BYTES
+    runs, room, markup_room = [], MAX_OUTPUT_BYTES, MAX_MARKUP_BYTES
     for number, placed in enumerate(cells, 1):
         run = session.run(placed, number)
-        room -= sum(len(part) for output in run.outputs for part in output.data.values())
-        if room < 0 and run.outputs:
-            run = run._replace(outputs=(Output("stdout", {"text/plain": "[output is not shown]"}),))
-        runs.append(run)
+        outputs = []
+        for kind, data in run.outputs:
+            markup_room -= sum(len(data.get(mime, "")) for mime in _MARKUP)
+            if markup_room < 0:
+                data = {mime: part for mime, part in data.items() if mime not in _MARKUP}
+            # Even an empty output takes room on the page.
+            room -= 200 + sum(map(len, data.values()))
+            if room < 0:
+                outputs.append(Output("stdout", {"text/plain": "[more output is not shown]"}))
+                break
+            outputs.append(Output(kind, data))
+        runs.append(run._replace(outputs=tuple(outputs)))
     return runs
 
 

@@ -77,7 +77,7 @@ def with_doubts(result: Result, doubts: Doubts) -> Result:
         if mark is None or mark.status in (None, Status.PASSED, Status.NOT_ATTEMPTED):
             return cell
         doubt = doubts.get((notebook, mark.name))
-        return replace(cell, mark=replace(mark, score=None, doubt=doubt)) if doubt else cell
+        return replace(cell, mark=mark.doubted(doubt)) if doubt else cell
 
     if not doubts:
         return result

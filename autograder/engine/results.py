@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..judge.verdicts import Status, Verdict
 from ..notebook.cells import Placed
@@ -21,6 +21,11 @@ class Mark:
     # Why a test that should have decided did not. For the instructor.
     doubt: str = ""
     verdict: Verdict | None = None
+    # The doubt is about the host, so grading again may clear it.
+    is_hosts_fault: bool = False
+
+    def doubted(self, fault_of_host: str) -> Mark:
+        return replace(self, score=None, doubt=fault_of_host, is_hosts_fault=True)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,10 @@ def explain(task: Task, attempt: Attempt, packages: tuple[str, ...]) -> str:
             return f"It calls {name}, which is what this exercise asks you to write."
         case Forbidden(name):
             allowed = ", ".join(packages)
-            return f"It calls {name}. Answers may use only {allowed} and the standard library."
+            return (
+                f"It calls {name}. Answers may use only {allowed}, the standard library,\n"
+                "and modules of your own that you hand in with the notebook."
+            )
         case Ended(cause, _):
             rows.append(("Stopped", f"It {cause}."))
         case Raised(failure):

@@ -14,6 +14,7 @@ from .names import definitions, names, parse
 _DEFINING_LINE = re.compile(r"^(?:import|from|def|class) .*", re.M)
 _RUN_AS = {"given": "given", "test": "test", "check": None}
 _NOUN = {"given": "locked cell", "test": "test", "check": "test", "answer": "answer"}
+_MOST_PIECES = 20
 # Marks a cell that runs only if other cells need a name from it.
 _DORMANT = "dormant"
 
@@ -157,7 +158,9 @@ class _Builder:
         stub = slot.released
         source = (cell or stub).source
         attachments = dict((cell or stub).attachments)
-        while extras and _continues(stub, source, extras[0]):
+        for _ in range(_MOST_PIECES):
+            if not extras or not _continues(stub, source, extras[0]):
+                break
             self._note(slot, "went on in the next cell, and was joined up")
             attachments |= extras[0].attachments
             source += ("\n" if stub.kind == "code" else "\n\n") + extras.pop(0).source
@@ -199,7 +202,7 @@ def _continues(stub: Cell, source: str, following: Cell) -> bool:
         return following.grade_id == stub.grade_id or squeeze(source) == squeeze(stub.source)
     if not following.source.lstrip("\n")[0].isspace() and parse(source):
         return False
-    is_fragment = re.search(r"^\s*return\b", following.source, re.M) and not definitions(
+    is_fragment = re.search(r"^[ \t]*return\b", following.source, re.M) and not definitions(
         textwrap.dedent(following.source)
     )
     return bool(is_fragment or not parse(source)) and bool(parse(f"{source}\n{following.source}"))

@@ -130,10 +130,10 @@ def _output(output: Output) -> Markup:
             return Markup('<img alt="A plot" src="data:{};base64,{}">').format(
                 mime, output.data[mime]
             )
-    if 0 < len(output.data.get("text/html", "")) <= 10 * markup.MAX_FORMATTED:
+    if output.data.get("text/html"):
         return markup.sanitise(output.data["text/html"])
     if "text/markdown" in output.data:
-        return markup.markdown(output.data["text/markdown"][: markup.MAX_FORMATTED])
+        return markup.markdown(output.data["text/markdown"])
     return markup.preformatted(output.data["text/plain"])
 
 

@@ -66,7 +66,7 @@ _lexer = PythonLexer(stripnl=False)
 
 def _typeset(latex: str, display: bool) -> str:
     try:
-        if len(latex) <= _MAX_FORMULA and latex.count("{") - latex.count("}") < 30:
+        if len(latex) <= _MAX_FORMULA:
             return _latex.convert_with_local_state(latex, displaystyle=display)
     except LatexError:
         pass

@@ -1,21 +1,29 @@
-"""Notice when an answer calls what its exercise bans, or a package that the handout omits."""
+"""Notice when an answer calls what its exercise bans, or a package that the handout omits.
+
+Python functions are caught by tracing calls. Compiled ones raise no trace event, so for the length
+of the call each name for one is replaced by a tripwire.
+"""
 
 from __future__ import annotations
 
+import builtins
 import contextlib
+import gc
 import inspect
 import pkgutil
 import sys
 import threading
-from collections.abc import Iterator, Sequence
-from types import CodeType, FrameType
+from collections.abc import Callable, Iterator, Sequence
+from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
 from .failures import place_of
 
-# These only show things, so they cannot be the answer.
-_HARMLESS = frozenset({"IPython", "ipykernel", "ipywidgets", "matplotlib_inline", "tqdm"})
+# These only show things, or are parts of the usual packages, so they cannot be the answer.
+_HARMLESS = {"IPython", "ipykernel", "ipywidgets", "matplotlib_inline", "tqdm"}
+_HARMLESS |= {"cycler", "dateutil", "mpl_toolkits", "pyarrow", "pylab", "pytz", "typing_extensions"}
 _OUR_PACKAGE = __name__.partition(".")[0]
+_HEAP_TYPE = 1 << 9
 
 
 class ForbiddenCall(Exception):
@@ -28,10 +36,13 @@ class Watch:
     def __init__(self, bans: Sequence[str], packages: Sequence[str], folder: str) -> None:
         self.caught: str | None = None
         self._bans = bans
-        self._allowed = {*packages, *_HARMLESS, _OUR_PACKAGE, "__main__", "mpl_toolkits"}
+        self._allowed = {*packages, *_HARMLESS, _OUR_PACKAGE, "__main__"}
         self._folder = folder
         self._banned_code: dict[CodeType, str] = {}
         self._cleared: set[CodeType] = set()
+        self._undo = contextlib.ExitStack()
+        self._import = builtins.__import__
+        self._is_collecting = False
 
     def allows(self, module: str) -> bool:
         package = module.partition(".")[0]
@@ -39,29 +50,69 @@ class Watch:
 
     @contextlib.contextmanager
     def active(self, namespace: dict[str, Any]) -> Iterator[None]:
-        with contextlib.ExitStack() as stack:
+        with self._undo:
             for name in self._bans:
-                self._ban(name, namespace, stack)
-            stack.callback(sys.settrace, sys.gettrace())
-            stack.callback(threading.settrace, threading.gettrace())
+                self._ban(name, namespace)
+            self._arm_foreign(namespace)
+            self._replace(vars(builtins), "__import__", self._on_import)
+            gc.callbacks.append(self._on_collection)
+            self._undo.callback(gc.callbacks.remove, self._on_collection)
+            self._undo.callback(threading.settrace, threading.gettrace())
+            self._undo.callback(sys.settrace, sys.gettrace())
             threading.settrace(self._on_call)
             sys.settrace(self._on_call)
             yield
 
-    def _ban(self, name: str, namespace: dict[str, Any], stack: contextlib.ExitStack) -> None:
+    def _replace(self, home: dict[str, Any], name: str, value: object) -> None:
+        self._undo.callback(home.__setitem__, name, home[name])
+        home[name] = value
+
+    def _tripwire(self, name: str) -> Callable[..., NoReturn]:
+        return lambda *args, **kwargs: self._catch(name)
+
+    def _ban(self, name: str, namespace: dict[str, Any]) -> None:
         target = pkgutil.resolve_name(name)
-        body = target.__init__ if inspect.isclass(target) else target
-        code = getattr(inspect.unwrap(body), "__code__", None)
-        if inspect.isfunction(inspect.unwrap(body)) and code is not None:
-            self._banned_code[code] = name
+        body = inspect.unwrap(target.__init__ if inspect.isclass(target) else target)
+        if inspect.isfunction(body):
+            self._banned_code[body.__code__] = name
             return
-        # Compiled functions raise no trace event, so each name for one gets a tripwire.
         package = name.rpartition(".")[0]
         homes = [vars(module) for key, module in list(sys.modules.items()) if _within(key, package)]
         for home in (namespace, *homes):
             for alias in [key for key, value in home.items() if value is target]:
-                stack.callback(home.__setitem__, alias, target)
-                home[alias] = lambda *args, **kwargs: self._catch(name)
+                self._replace(home, alias, self._tripwire(name))
+
+    def _arm_foreign(self, home: dict[str, Any], package: str | None = None) -> None:
+        """`home` is the notebook's namespace, or that of a module of the foreign `package`."""
+        for name, value in list(home.items()):
+            if isinstance(value, ModuleType):
+                if package is None:
+                    self._arm_module(value)
+            elif (origin := _compiled_origin(value)) is not None and not self.allows(origin):
+                self._replace(home, name, self._tripwire(package or origin.split(".")[0] or name))
+
+    def _arm_module(self, module: ModuleType) -> None:
+        name, file = (str(vars(module).get(key)) for key in ("__name__", "__file__"))
+        is_own = file.startswith(self._folder) and "site-packages" not in file[len(self._folder) :]
+        if not is_own and not self.allows(name):
+            self._arm_foreign(vars(module), name.partition(".")[0])
+
+    def _on_import(self, name: str, *args: Any, **kwargs: Any) -> Any:
+        if not name or self.allows(name) or not place_of(sys._getframe(1), self._folder):
+            return self._import(name, *args, **kwargs)
+        try:
+            module = self._import(name, *args, **kwargs)
+        except ModuleNotFoundError as error:
+            if error.name is None or not f"{name}.".startswith(f"{error.name}."):
+                raise
+            # Whether the host has the package must not matter: only a call of it does.
+            return _Absent(self._tripwire(name.partition(".")[0]))
+        self._arm_module(module)
+        return module
+
+    def _on_collection(self, phase: str, info: object) -> None:
+        # Finalisers run on top of the student's frame, but the student did not call them.
+        self._is_collecting = phase == "start"
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> None:
         code = frame.f_code
@@ -78,14 +129,47 @@ class Watch:
             or place_of(frame, self._folder)
         ):
             self._cleared.add(code)
-        elif (caller := frame.f_back) is not None and (
-            place_of(caller, self._folder) or caller.f_code.co_name == "_call_answer"
-        ):
-            self._catch(module.partition(".")[0])
+        elif (caller := frame.f_back) is not None and not self._is_collecting:
+            is_students = place_of(caller, self._folder) or caller.f_code.co_name == "_call_answer"
+            # Other listeners to the collector are called just before and after ours.
+            if is_students and not any(getattr(f, "__code__", None) is code for f in gc.callbacks):
+                self._catch(module.partition(".")[0])
 
     def _catch(self, name: str) -> NoReturn:
         self.caught = self.caught or name
         raise ForbiddenCall(f"{name} is not allowed in this exercise")
+
+
+class _Absent:
+    """Stands for a package that is not installed, and for everything in it."""
+
+    def __init__(self, tripwire: Callable[..., NoReturn]) -> None:
+        self._tripwire = tripwire
+
+    def __getattr__(self, name: str) -> _Absent:
+        return self
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        self._tripwire()
+
+
+def _compiled_origin(value: object) -> str | None:
+    """The module of a compiled function or class, "" if it names none, and None for the rest."""
+    if isinstance(value, type):
+        is_python = any(inspect.isfunction(getattr(value, n)) for n in ("__init__", "__new__"))
+        if is_python or not value.__flags__ & _HEAP_TYPE or issubclass(value, BaseException):
+            return None
+        # Classes that are written in Rust claim to be built in.
+        return "" if value.__module__ == "builtins" else _if_compiled(value.__module__)
+    if inspect.isbuiltin(value) or type(value).__name__ == "cython_function_or_method":
+        return getattr(value, "__module__", None)
+    return None
+
+
+def _if_compiled(module: str) -> str | None:
+    """A class without a constructor may be plain Python all the same."""
+    file = getattr(sys.modules.get(module), "__file__", None) or ".py"
+    return None if file.endswith(".py") else module
 
 
 def _within(module: str, package: str) -> bool:

@@ -66,9 +66,7 @@ def _call_answer(function: Callable[..., object], args: Sequence[object]) -> Any
 
 
 def _missing_package(error: BaseException, broken: Sequence[tuple[str, Failure]]) -> str | None:
-    """The package that the answer needed, where it is not even installed."""
-    if isinstance(error, ModuleNotFoundError) and error.name:
-        return error.name.partition(".")[0]
+    """The package that the answer needed, whose import failed in a cell."""
     if isinstance(error, NameError) and error.name:
         for _, failure in broken:
             line = failure.frames[-1].text if failure.frames else ""

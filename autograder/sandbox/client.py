@@ -98,7 +98,13 @@ class ForkServer:
             self._user, self._claim = permissions.claim_user()
             self.root.chmod(0o711)
         try:
-            self._request("configure", mode=self.mode, secrets=policy.secrets, user=self._user)
+            self._request(
+                "configure",
+                mode=self.mode,
+                secrets=policy.secrets,
+                readable=policy.readable,
+                user=self._user,
+            )
         except GraderError as error:
             raise refusal(str(error)) from error
 

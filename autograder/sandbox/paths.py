@@ -14,7 +14,9 @@ OUR_PACKAGES = ("assignments", "autograder", "reference")
 OUR_HOME = Path(__file__).resolve().parents[2]
 WRITABLE_DEVICES = ("/dev/null", "/dev/zero", "/dev/full")
 
-_PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "share", "fonts", "pyvenv.cfg")
+_PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "fonts", "pyvenv.cfg")
+# Not all of share/: nbgrader's exchange, with everyone's submissions, is there by default.
+_SHARED_DATA = ("fontconfig", "fonts", "locale", "matplotlib", "mime", "nltk_data", "zoneinfo")
 _SYSTEM = (
     "/dev/random",
     "/dev/urandom",
@@ -54,6 +56,7 @@ def plan_access(secrets: Iterable[str], also_readable: Iterable[str]) -> Access:
     hidden |= {OUR_HOME} if is_checkout else {OUR_HOME / name for name in OUR_PACKAGES}
     prefixes = {"/", "/usr", "/usr/local", sys.prefix, sys.base_prefix}
     installed = [Path(prefix, part) for prefix in prefixes for part in _PREFIX_PARTS]
+    installed += [Path(prefix, "share", part) for prefix in prefixes for part in _SHARED_DATA]
     installed += map(Path, [*_SYSTEM, *also_readable, site.getusersitepackages()])
     # pip reads these before it can say that there is no network.
     installed += Path("/etc").glob("*-release")

@@ -28,3 +28,5 @@ class Policy:
     # Files and folders that stay unreadable, even if they lie among the installed packages.
     secrets: tuple[str, ...] = ()
     limits: Limits = Limits()
+    # Data that notebooks read by absolute path.
+    readable: tuple[str, ...] = ()

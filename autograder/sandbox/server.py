@@ -79,8 +79,10 @@ class _Server:
         self._runner.preload(modules)
         self._runner.rehearse(rehearsal)
 
-    def configure(self, mode: Any, secrets: list[str], user: int | None) -> None:
-        access = plan_access(secrets, [os.environ["MPLCONFIGDIR"]])
+    def configure(
+        self, mode: Any, secrets: list[str], readable: list[str], user: int | None
+    ) -> None:
+        access = plan_access(secrets, [*readable, os.environ["MPLCONFIGDIR"]])
         sys.path[:] = access.import_path
         self._confinement = Confinement(mode, access, str(self._root), user)
 

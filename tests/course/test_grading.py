@@ -160,6 +160,30 @@ def test_a_setting_that_cannot_be_honoured_is_refused_by_name(plain, right, line
     assert totals(plain) == {}
 
 
+def test_data_elsewhere_is_nobodys_zero_and_can_be_made_readable(tmp_path):
+    write(tmp_path, {"data/value": "7"})
+    test = nb.asserts(
+        "test_value", 1, f"assert one() == int(open('{tmp_path}/data/value').read()) - 6"
+    )
+    course = tmp_path / "course"
+    submit(
+        course,
+        "one",
+        nb.answered(plain_course(course, [nb.answer("one()", "return 1"), test]), one="return 1"),
+    )
+    assert (
+        "your own solution fails this test too (PermissionError"
+        in mlgrader(course, "grade", "hw").out
+    )
+    assert grades(course)["one"]["hw", "test_value", "Grade"] == (None, True)
+    configure(course, f"c.MLGrader.readable = ['{tmp_path}']")
+    mlgrader(course, "grade", "hw")
+    assert grades(course)["one"]["hw", "test_value", "Grade"] == (1, False)
+    assert "The sandbox holds" in mlgrader(course, "doctor").out
+    configure(course, "c.MLGrader.readable = ['source/hw']")
+    assert "is private" in mlgrader(course, "grade", "hw", status=1).err
+
+
 def test_other_refusals(plain, right, tmp_path):
     assert "no gradebook" in mlgrader(tmp_path, "grade", "hw", status=1).err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["course"]

@@ -257,6 +257,10 @@ def test_a_hang_or_crash_costs_that_exercise_alone(grade_with, body, status):
         ),
         ("import mpmath", "return [mpmath.sigmoid(v) for v in x]", "It calls mpmath. Answers may"),
         ("from absent import f", "return f(x)", "It calls absent."),
+        ("", "import absent.part as part\nreturn part.f(x)", "It calls absent."),
+        ("import clarabel", "clarabel.DefaultSettings()", "It calls clarabel."),
+        ("", "from clarabel import ZeroConeT\nZeroConeT(1)", "It calls clarabel."),
+        ("from clarabel import ZeroConeT", "ZeroConeT(1)", "It calls ZeroConeT."),
     ],
 )
 def test_a_banned_call_earns_nothing_and_says_why(grade_with, scratch, body, reason):
@@ -268,11 +272,17 @@ def test_a_banned_call_earns_nothing_and_says_why(grade_with, scratch, body, rea
 def test_unused_imports_own_modules_and_scratch_work_cost_nothing(grade_with):
     scratch = """
         import absent, mpmath
+        import clarabel, gc, weakref
+        from clarabel import ZeroConeT
         from scipy.special import expit
         print(mpmath.sigmoid(0), expit(0))
         positive = positive(1)
     """
-    body = "import mpmath, helper\nreturn helper.f(x)"
+    body = (
+        "import mpmath, helper\nfrom google.colab import files\n"
+        "cycle = lambda: 0\ncycle.me = cycle\nkept = weakref.ref(cycle, mpmath.nstr)\n"
+        "del cycle\ngc.collect()\nreturn helper.f(x)"
+    )
     helper = b"import numpy as np\ndef f(x): return 1 / (1 + np.exp(-x))"
     assert scores(grade_with(scratch, {"helper.py": helper}, squash=body)) == FULL
 

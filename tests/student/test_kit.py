@@ -24,7 +24,7 @@ MISTAKES = {
     "standardise": "return (queries - X.mean(0)",
     "soft_threshold": "return z * (abs(z) > t)",
     "effective_degrees_of_freedom": "import os\nos._exit(3)",
-    "fit_lasso": "from sklearn.linear_model import Lasso",
+    "fit_lasso": "from sklearn.linear_model import Lasso\nLasso(lam)",
 }
 
 
