@@ -9,7 +9,7 @@ from tests.support.courses import PROGRAMS, totals, write
 from .classes import EXERCISES
 from .timing import fresh_copy, timed
 
-_FEW, _MORE = 2, 12
+_FEW, _MORE = 2, 40
 _IN_KERNELS = """
 import sys, time, nbformat
 from nbclient import NotebookClient
