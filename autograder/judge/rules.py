@@ -109,7 +109,7 @@ def _close_to(
     for got, wanted in zip(arrays(answer), arrays(expected), strict=True):
         scale = np.maximum(np.abs(wanted), max(floor, 1e-300))
         error = float(np.where(got == wanted, 0, np.abs(got - wanted) / scale).max(initial=0))
-        detail = f"The largest error is {error:.2g}; up to {tolerance:g} is accepted."
+        detail = f"The largest relative error is {error:.2g}; up to {tolerance:g} is accepted."
         yield error / tolerance, Flaw(_DIFFERS, detail)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import Any
 
@@ -12,6 +13,8 @@ from traitlets.config import Config
 
 from ..wire.messages import DISPLAY_TYPES
 from .outputs import Collector
+
+_ONLY_INSTALLS = re.compile(r"(\S+ -m )?(pip3?|conda|mamba) +(-q +)?install [^;&|\n]*")
 
 
 class _Publisher(DisplayPublisher):
@@ -41,6 +44,9 @@ class Shell(InteractiveShell):
         super().__init__(**kwargs)
 
     def system(self, cmd: str) -> None:
+        if _ONLY_INSTALLS.fullmatch(cmd.strip()):
+            print("Skipped: packages are not installed while a notebook is tested.")
+            return
         # IPython's default needs a terminal, which a sandbox does not have.
         self.system_raw(cmd)
         self.collector.drain_descriptors()

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -28,7 +29,10 @@ EXPECTED = {f"s{number:02}": 2 + 3 * (number % 2) for number in range(12)}
 
 def start(course):
     command = [PROGRAMS / "mlgrader", "grade", "hw"]
-    return subprocess.Popen(command, cwd=course, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    # A shell's background job ignores Ctrl-C, and would pass that on.
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.Popen(command, cwd=course, preexec_fn=as_in_a_terminal, **pipes)
 
 
 def no_room(*arguments):

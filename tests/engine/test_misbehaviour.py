@@ -72,11 +72,17 @@ def test_a_scratch_cell_costs_nothing(grade, right, source, cause):
     assert cause in shown(result)
 
 
-def test_pip_fails_at_once_and_says_why(plain_template, right):
-    with grader_of(load(plain_template, "hw")) as grade:
-        result = grade(with_scratch(right, "!pip install no-such-package"))
+@pytest.mark.parametrize("pip", ["!pip", "%pip", "pip", "!python3 -m pip", "!conda"])
+def test_an_install_is_skipped_and_says_so(grade, right, pip):
+    result = grade(with_scratch(right, f"{pip} install no-such-package"))
     assert scores(result) == FULL
-    assert "No matching distribution" in shown(result)
+    assert "packages are not installed while" in shown(result)
+
+
+def test_a_command_after_an_install_still_runs(grade, right):
+    result = grade(with_scratch(right, "!pip install no-such-package; expr 6000 + 7"))
+    assert scores(result) == FULL
+    assert "6007" in shown(result)
 
 
 def test_a_failing_import_above_an_answer(grade, right):

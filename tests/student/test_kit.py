@@ -47,7 +47,8 @@ def release(built_template, tmp_path):
 
 
 def run_pytest(python, folder, *options):
-    env = {k: v for k, v in environment(COLUMNS="100").items() if k not in ("CI", "PYTHONPATH")}
+    ours = ("CI", "PYTHONPATH", "PYTEST_ADDOPTS")
+    env = {k: v for k, v in environment(COLUMNS="100").items() if k not in ours}
     return shell(folder, python, "-m", "pytest", "-q", "-rN", *options, check=False, env=env)
 
 
