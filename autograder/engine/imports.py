@@ -83,12 +83,20 @@ def pins(assignment: Assignment, handout: Handout) -> dict[str, str]:
     if "*" in meanings:
         return {}
     own = _own_modules(assignment)
+    # Where only the model answer imports a name, importing it is part of the exercise.
+    handed_out = [slot.source if slot.is_locked else slot.released.source for slot in code]
+    given = {
+        name
+        for source in handed_out
+        for name, meaning in _bindings(source, "")
+        if meaning is not None
+    }
     pinned = {}
     locked = [source for source, role in cells if role == "locked"]
     for name in {n.id for source in locked for n in _nodes(source) if isinstance(n, ast.Name)}:
         if name not in meanings and hasattr(builtins, name) and not _is_special(name):
             pinned[name] = f"builtins:{name}"
-        elif len(meanings[name]) == 1:
+        elif name in given and len(meanings[name]) == 1:
             [meaning] = meanings[name]
             if meaning is not None and re.split("[.:]", meaning)[0] not in own:
                 pinned[name] = meaning

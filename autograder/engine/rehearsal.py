@@ -55,7 +55,16 @@ def rehearse(assignment: Assignment, grade: Callable[[Files], Result]) -> Doubts
             )
         for cell in failed:
             assert cell.mark is not None
-            cause = f" ({failures[0].summary()[:200]})" if failures else ""
+            # An error outside the tests, such as missing data, is the likelier cause.
+            earlier = notebook.cells[: notebook.cells.index(cell)]
+            causes = [
+                f
+                for each in earlier
+                if each.mark is None or each.mark.status is None
+                for f in each.run.failures
+            ]
+            causes += cell.run.failures
+            cause = f" ({causes[0].summary()[:200]})" if causes else ""
             doubts[notebook.name, cell.mark.name] = f"your own solution fails this test too{cause}"
     return doubts
 

@@ -223,3 +223,27 @@ def test_the_late_penalty_is_never_stale(plain, blank):
     mark_by_hand(plain, "day", "why", 1)
     assert "late penalty 0 -> 6" in mlgrader(plain, "grade", "hw").out
     assert totals(plain) == {"early": 5, "grace": 5, "day": 0, "days": 0}
+
+
+def test_an_import_that_is_the_answer_is_not_supplied(tmp_path):
+    stub = nb.answer("unused()", "pass")
+    stub["source"] = "### BEGIN SOLUTION\nimport math as m\n### END SOLUTION"
+    blank = plain_course(
+        tmp_path, [stub, nb.asserts("test_import", 1, "assert m.__name__ == 'math'")]
+    )
+    submit(tmp_path, "blank", blank)
+    for student, module in {"right": "math", "wrong": "cmath"}.items():
+        nb.find(blank, "unused")["source"] = f"import {module} as m"
+        submit(tmp_path, student, blank)
+    mlgrader(tmp_path, "grade", "hw")
+    assert totals(tmp_path) == {"blank": 0, "right": 1, "wrong": 0}
+
+
+def test_each_test_that_the_solution_fails_has_its_own_cause(tmp_path):
+    tests = [
+        nb.asserts(f"test_{word}", 1, f"assert one() == 2, '{word}'")
+        for word in ("first", "second")
+    ]
+    blank = plain_course(tmp_path, [nb.answer("one()", "return 1"), *tests])
+    submit(tmp_path, "a", nb.answered(blank, one="return 1"))
+    assert "AssertionError: second" in mlgrader(tmp_path, "grade", "hw").out
