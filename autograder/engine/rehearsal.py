@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from ..errors import GraderError, Held, Refusal
 from ..judge.verdicts import Status
 from ..notebook.cells import Cell
+from ..wire.messages import Failure
 from .assignment import Assignment
-from .results import GradedCell, Result
+from .results import GradedCell, Mark, Result
 from .submission import Files
 
 # The tests that the instructor's solution fails, by notebook and name, with the reason.
@@ -55,23 +56,26 @@ def rehearse(assignment: Assignment, grade: Callable[[Files], Result]) -> Doubts
             )
         for cell in failed:
             assert cell.mark is not None
-            # An error outside the tests, such as missing data, is the likelier cause.
-            earlier = notebook.cells[: notebook.cells.index(cell)]
-            causes = [
-                f
-                for each in earlier
-                if each.mark is None or each.mark.status is None
-                for f in each.run.failures
-            ]
-            causes += cell.run.failures
+            causes = _causes(notebook.cells, cell)
             cause = f" ({causes[0].summary()[:200]})" if causes else ""
             doubts[notebook.name, cell.mark.name] = f"your own solution fails this test too{cause}"
     return doubts
 
 
+def _causes(cells: Sequence[GradedCell], test: GradedCell) -> list[Failure]:
+    """An earlier error outside the tests, such as missing data, is likelier than the test's own."""
+    earlier = cells[: cells.index(test)]
+    untested = [cell for cell in earlier if cell.mark is None or cell.mark.status is None]
+    return [failure for cell in (*untested, test) for failure in cell.run.failures]
+
+
+def _is_failed_attempt(mark: Mark) -> bool:
+    return mark.status not in (None, Status.PASSED, Status.NOT_ATTEMPTED)
+
+
 def _has_failed(cell: GradedCell, has_stubs: bool) -> bool:
     mark = cell.mark
-    if mark is None or mark.status in (None, Status.PASSED, Status.NOT_ATTEMPTED):
+    if mark is None or not _is_failed_attempt(mark):
         return False
     if has_stubs:
         return bool(mark.doubt)
@@ -83,7 +87,7 @@ def with_doubts(result: Result, doubts: Doubts) -> Result:
 
     def doubted(notebook: str, cell: GradedCell) -> GradedCell:
         mark = cell.mark
-        if mark is None or mark.status in (None, Status.PASSED, Status.NOT_ATTEMPTED):
+        if mark is None or not _is_failed_attempt(mark):
             return cell
         doubt = doubts.get((notebook, mark.name))
         return replace(cell, mark=mark.doubted(doubt)) if doubt else cell
