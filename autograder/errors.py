@@ -11,3 +11,7 @@ class Held(Exception):
 
 class GraderError(Held):
     """The fault is ours or the host's, so it must never become a score."""
+
+
+class OutOfTime(BaseException):
+    """The host is about to end the whole run. Nothing on the way up may carry on after it."""

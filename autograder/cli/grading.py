@@ -129,10 +129,44 @@ def score(
 
 
 @app.command()
+def accept(
+    name: Name,
+    cause: Annotated[str, typer.Argument(metavar="CAUSE", help="As `grade` names it.")],
+    as_passed: Annotated[
+        bool, typer.Option("--as-passed", help="The value or text is only shown: give full marks.")
+    ] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Leave them without a score again.")] = False,
+) -> None:
+    """Give the tests that have no score for this cause the scores that they fell to."""
+    from ..course.lms.standing import settled
+    from ..course.rulings import write_ruling
+    from ..engine.causes import is_about_meaning
+    from .overview import show_changes
+
+    if as_passed and not is_about_meaning(cause):
+        raise Refusal(f"Those tests failed, so --as-passed is not for {cause}. Mark them by hand.")
+    course = this_course()
+    with changing(course) as book:
+        recorder = settled(course, book, name)
+        findings = (each for record in recorder.records.values() for each in record.cells.values())
+        known = {each["cause"] for each in findings if "cause" in each}
+        if cause not in (known := known | recorder.assignment.rulings.keys()):
+            listed = ", ".join(sorted(known)) or "none"
+            raise Refusal(f"No test of {name} lacks a score for {cause}. The causes are: {listed}.")
+        write_ruling(book, name, cause, None if undo else "passed" if as_passed else "fell")
+        recorder = settled(course, book, name)
+    show_changes(recorder)
+    if undo:
+        say(f"Tests of {name} with this cause have no score again.")
+    else:
+        say(f"This holds for later submissions of {name} too, until you repeat it with --undo.")
+
+
+@app.command()
 def doctor() -> None:
-    """Say what the sandbox enforces on this host."""
-    from ..sandbox import landlock
+    """Say how this host confines student code, and prove it."""
     from ..sandbox.client import ForkServer, refusal
+    from ..sandbox.describing import describe
     from ..sandbox.policy import Policy
     from ..sandbox.proof import try_everything
 
@@ -144,11 +178,8 @@ def doctor() -> None:
     with ForkServer() as server:
         server.configure(policy)
         findings = try_everything(server, policy)
-    if server.mode == "landlock":
-        say(f"Confinement: Landlock (version {landlock.version()}), seccomp and resource limits.")
-    else:
-        say("Confinement: another user, file permissions, seccomp and resource limits.")
-        say("This host has no Landlock, so student code can read the files that everyone can.")
+    for line in describe(server):
+        say(line)
     for finding in findings:
         say(f"  {'ok    ' if finding.holds else 'BROKEN'}  {finding}")
     limits = policy.limits

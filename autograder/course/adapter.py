@@ -12,18 +12,18 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from ..engine.assignment import Assignment
+from ..engine.oracle import Oracle, run_solution
 from ..engine.pool import Pool
-from ..engine.rehearsal import Doubts, rehearse
 from ..errors import Held
 from ..reports.autograded import autograded_notebook
 from .gradebook import find_assignment, open_gradebook
-from .grading import grade_student, with_rehearsal
+from .grading import grade_student, with_oracle
 from .layout import Course
 from .loading import load_assignment
 from .recorder import Graded, Recorder
 from .registering import keep_stock_kernels_out
 
-_doubts: dict[str, Doubts] = {}
+_oracles: dict[str, Oracle] = {}
 
 
 @cache
@@ -60,12 +60,12 @@ class Grade(NbGraderPreprocessor):  # type: ignore[misc]
 def _grade(course: Course, name: str, student: str) -> tuple[Assignment, Graded]:
     with course.locked(), open_gradebook(course) as book:
         assignment = load_assignment(course, book, name)
-        if assignment.fingerprint not in _doubts:
-            _doubts[assignment.fingerprint] = rehearse(
+        if assignment.fingerprint not in _oracles:
+            _oracles[assignment.fingerprint] = run_solution(
                 assignment, partial(_pool().grade, assignment)
             )
         graded = grade_student(course, assignment, _pool(), student)
-        graded = with_rehearsal(graded, _doubts[assignment.fingerprint])
+        graded = with_oracle(assignment, graded, _oracles[assignment.fingerprint])
         Recorder(course, book, assignment).record([graded], with_autograded=False)
     return assignment, graded
 

@@ -17,6 +17,8 @@ def cell_findings(result: Result) -> dict[str, dict[str, Any]]:
         work = _work_digests(notebook)
         for mark in notebook.marks:
             finding: dict[str, Any] = {"status": mark.status, "work": work[mark.name]}
+            if mark.cause:
+                finding |= {"cause": mark.cause, "doubt": mark.doubt, "fell": mark.fell}
             if verdict := mark.verdict:
                 finding["failed"] = {case.name: case.mistake for case in verdict.failed}
                 finding["signature"] = verdict.signature

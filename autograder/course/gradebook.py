@@ -1,4 +1,4 @@
-"""Open nbgrader's gradebook, and the two tables that mlgrader adds to it."""
+"""Open nbgrader's gradebook, and the tables that mlgrader adds to it."""
 
 from __future__ import annotations
 
@@ -40,6 +40,15 @@ CHANGES = Table(
     Column("old", Float),
     Column("new", Float),
     Column("reason", Text, nullable=False),
+)
+
+# See `engine.causes`.
+RULINGS = Table(
+    "mlgrader_ruling",
+    OUR_TABLES,
+    Column("assignment", String(128), nullable=False),
+    Column("cause", Text, nullable=False),
+    Column("ruling", String(16), nullable=False),
 )
 
 

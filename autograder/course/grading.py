@@ -11,7 +11,7 @@ from functools import partial
 from typing import Protocol
 
 from ..engine.assignment import Assignment, digest_files
-from ..engine.rehearsal import Doubts, rehearse, with_doubts
+from ..engine.oracle import Oracle, read_by_oracle, run_solution
 from ..engine.results import Result
 from ..engine.submission import Files, read_submission
 from ..errors import Held, Refusal
@@ -45,14 +45,14 @@ def choose_students(course: Course, assignment: str, student: str | None) -> lis
     return chosen
 
 
-def read_files(course: Course, assignment: str, student: str) -> Files:
-    folder = course.folder("submitted", assignment, student)
-    return read_submission(folder, course.directory.ignore)
+def read_files(course: Course, assignment: Assignment, student: str) -> Files:
+    folder = course.folder("submitted", assignment.name, student)
+    return read_submission(folder, course.directory.ignore, assignment)
 
 
 def grade_student(course: Course, assignment: Assignment, graders: Graders, student: str) -> Graded:
     try:
-        files = read_files(course, assignment.name, student)
+        files = read_files(course, assignment, student)
         timestamp = read_timestamp(course, files.get("timestamp.txt"))
         result = graders.grade(assignment, files)
     except Held as held:
@@ -60,10 +60,10 @@ def grade_student(course: Course, assignment: Assignment, graders: Graders, stud
     return Graded(student, digest_files(files), files, timestamp, result)
 
 
-def with_rehearsal(graded: Graded, doubts: Doubts) -> Graded:
+def with_oracle(assignment: Assignment, graded: Graded, oracle: Oracle) -> Graded:
     if isinstance(graded.outcome, Held):
         return graded
-    return replace(graded, outcome=with_doubts(graded.outcome, doubts))
+    return replace(graded, outcome=read_by_oracle(assignment, graded.outcome, oracle))
 
 
 def stale_students(course: Course, recorder: Recorder, students: Iterable[str]) -> list[str]:
@@ -72,7 +72,7 @@ def stale_students(course: Course, recorder: Recorder, students: Iterable[str]) 
     def is_current(student: str) -> bool:
         try:
             return student in recorder.records and recorder.is_current(
-                student, digest_files(read_files(course, recorder.assignment.name, student))
+                student, digest_files(read_files(course, recorder.assignment, student))
             )
         except Held:
             return False
@@ -81,8 +81,8 @@ def stale_students(course: Course, recorder: Recorder, students: Iterable[str]) 
 
 
 def students_to_grade(course: Course, recorder: Recorder, students: Sequence[str]) -> list[str]:
-    doubtful = {student for student, record in recorder.records.items() if record.is_worth_retrying}
-    return sorted({*stale_students(course, recorder, students), *doubtful.intersection(students)})
+    doubtful = filter(recorder.is_worth_retrying, students)
+    return sorted({*stale_students(course, recorder, students), *doubtful})
 
 
 def grade_class(
@@ -97,11 +97,11 @@ def grade_class(
     assignment = recorder.assignment
     with ThreadPoolExecutor(jobs) as threads:
         try:
-            doubts = threads.submit(rehearse, assignment, partial(graders.grade, assignment))
+            oracle = threads.submit(run_solution, assignment, partial(graders.grade, assignment))
             work = partial(grade_student, course, assignment, graders)
             for batch in _batches(lambda s: threads.submit(work, s), students, jobs, on_graded):
                 # Nothing is recorded until the instructor's own solution has been seen to work.
-                recorder.record([with_rehearsal(graded, doubts.result()) for graded in batch])
+                recorder.record([with_oracle(assignment, each, oracle.result()) for each in batch])
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
             graders.close()
@@ -139,4 +139,5 @@ def _size(graded: Graded) -> int:
     notebooks = () if isinstance(graded.outcome, Held) else graded.outcome.notebooks
     outputs = (output for n in notebooks for cell in n.cells for output in cell.run.outputs)
     shown = sum(len(part) for output in outputs for part in output.data.values())
+    shown += sum(len(data) for n in notebooks for data in n.saved.values())
     return shown + sum(map(len, graded.files.values()))

@@ -129,19 +129,36 @@ class Course:
         (self.state / "seed").touch(mode=0o600, exist_ok=False)
         (self.state / "seed").write_text(secrets.token_hex(16) + "\n")
 
-    def policy(self, *, sandboxed: bool) -> Policy:
-        hidden = [self.root]
-        hidden += [self.root / getattr(self.directory, f"{step}_directory") for step in _STEPS]
-        hidden += [self.root / "assignments", self.root / "collected", self.state]
+    def policy(self, assignment: str = "assignment", *, sandboxed: bool) -> Policy:
+        private = [self.root / getattr(self.directory, f"{step}_directory") for step in _STEPS]
+        private += [self.root / name for name in ("assignments", "collected", "reports", "uploads")]
+        private += [self.state, self.root / ".git", self.root / "nbgrader_config.py"]
         url = make_url(self.directory.db_url)
         if url.get_backend_name() == "sqlite" and url.database:
-            hidden.append(Path(url.database))
-        places = sorted({str(path.resolve()) for path in hidden if path.exists()})
-        readable = [(self.root / path).resolve() for path in self.settings.readable]
+            private.append(Path(url.database))
+        if exchange := self.config.Exchange.get("root"):
+            private.append(self.root / exchange)
+        places = sorted({str(path.resolve()) for path in (self.root, *private) if path.exists()})
+        readable = [
+            Path(os.path.normpath(self.root / os.path.expanduser(path)))
+            for path in self.settings.readable
+        ]
         for path in readable:
-            if not path.exists() or any(path.is_relative_to(each.resolve()) for each in hidden[1:]):
+            if not path.exists() or any(
+                path.resolve().is_relative_to(p.resolve()) for p in private
+            ):
                 raise Refusal(f"c.MLGrader.readable names {path}, which is missing or is private.")
-        return Policy(sandboxed, tuple(places), self.settings.limits, tuple(map(str, readable)))
+        return Policy(
+            sandboxed=sandboxed,
+            secrets=tuple(places),
+            limits=self.settings.limits,
+            readable=tuple(map(str, readable)),
+            sandbox=self.settings.sandbox,
+            change_permissions=self.settings.change_permissions,
+            course=str(self.root),
+            folder=str(self.folder("autograded", assignment, "student")),
+            home=str(Path.home()),
+        )
 
     @contextlib.contextmanager
     def locked(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from nbgrader import preprocessors
 from nbgrader.converters import Autograde
 
 from ..engine.assignment import Assignment, Handout, digest_files
-from ..engine.submission import CLUTTER, is_ignored
+from ..engine.submission import CLUTTER, is_ignored, link_to_shared
 from ..errors import Refusal
 from ..notebook.cells import EXPLORE_TAG, Cell, Role, Slot
 from ..notebook.reading import UnreadableNotebook, read_cells
@@ -22,6 +22,7 @@ from ..student.release import KIT
 from .gradebook import find_assignment
 from .honoured import require_honoured, require_python
 from .layout import Course
+from .rulings import read_rulings
 
 MANIFEST = f"{KIT}/built.json"
 # What `Execute.timeout = None` comes to. A loop that never ends must not stop the class.
@@ -50,17 +51,18 @@ def load_assignment(
         raise Refusal(f"{name} has only assert cells, so it has no other inputs for --practice.")
     kit = [f"test_{name}.py", "README.md", "requirements.txt"] if suite else []
     editable = map(os.path.normpath, autograde.exclude_overwriting.get(name, ()))
+    policy = course.policy(name, sandboxed=sandboxed)
+    ignore = [*course.directory.ignore, *kit, "*.ipynb"]
     return Assignment(
         name=name,
         handouts=handouts,
-        files=read_folder(
-            course.folder("source", name), [*course.directory.ignore, *kit, "*.ipynb"]
-        ),
+        files=read_folder(course.folder("source", name), ignore, policy.readable),
         editable=tuple(editable),
         suite=suite,
         cell_seconds=cell_seconds(course),
         ignored_stderr=ignore_pattern.pattern if ignore_pattern.enabled else "",
-        policy=course.policy(sandboxed=sandboxed),
+        policy=policy,
+        rulings=read_rulings(book, name),
     )
 
 
@@ -69,13 +71,19 @@ def cell_seconds(course: Course) -> float:
     return float(timeout) if timeout and timeout > 0 else _NO_TIMEOUT_SECONDS
 
 
-def read_folder(folder: Path, ignore: list[str]) -> dict[str, bytes]:
-    """The instructor's own files, in which links are followed."""
-    files, patterns = {}, [*CLUTTER, *ignore]
+def read_folder(folder: Path, ignore: list[str], shared: Sequence[str] = ()) -> dict[str, bytes]:
+    """The instructor's own files. Links are followed, unless they lead to `shared` data."""
+    files: dict[str, bytes] = {}
+    patterns = [*CLUTTER, *ignore]
     for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not is_ignored(name, patterns)]
-        for path in (Path(parent, name) for name in names if not is_ignored(name, patterns)):
-            files[path.relative_to(folder).as_posix()] = path.read_bytes()
+        inside, folders[:] = set(folders), []
+        for name in (each for each in (*inside, *names) if not is_ignored(each, patterns)):
+            path = Path(parent, name)
+            link = link_to_shared(path, shared) if path.is_symlink() else None
+            if link is None and name in inside:
+                folders.append(name)
+            else:
+                files[path.relative_to(folder).as_posix()] = link or path.read_bytes()
     return files
 
 

@@ -17,13 +17,14 @@ from typing import Any
 from nbgrader.converters import Autograde
 
 from ..engine.assignment import Assignment
-from ..engine.folder import overlay, with_handout_files
+from ..engine.causes import may_clear_by_itself, ruled_score
+from ..engine.folder import with_handout_files
 from ..engine.locating import is_notebook
 from ..engine.results import Result
-from ..engine.submission import Files
 from ..errors import GraderError, Held
 from ..reports.autograded import autograded_notebook
 from ..reports.feedback import Sheet, draw_page, fill_page
+from ..sandbox.files import Files, overlay
 from . import records
 from .findings import cell_findings, code_answers
 from .folders import Staging
@@ -83,13 +84,25 @@ class Recorder:
         )
 
     def open_flags(self, student: str) -> list[str]:
-        """The student's flags, without those about a cell that has since been marked by hand."""
+        """The student's flags that have no cause, and whose cell has not been marked by hand."""
         sheets = self.sheets[student].values()
         marked = {n for sheet in sheets for n, entry in sheet.entries.items() if entry.is_manual}
         flags = [f for f in self.records[student].flags if f.partition(": ")[0] not in marked]
         if student in self.undated and student in self.lateness.marked_late:
             flags.append("the LMS says late but not how late: put the time in timestamp.txt")
         return flags
+
+    def is_unscored(self, student: str, cell: str) -> bool:
+        notebook, _, name = cell.partition("/")
+        sheet = self.sheets[student].get(notebook)
+        return sheet is not None and name in sheet.entries and sheet.entries[name].score is None
+
+    def is_worth_retrying(self, student: str) -> bool:
+        """Whether a test has no score for a cause that may have been cured since."""
+        record = self.records.get(student, Record())
+        causes = {finding.get("cause", "") for finding in record.cells.values()}
+        open_causes = causes - self.assignment.rulings.keys()
+        return record.is_worth_retrying or any(map(may_clear_by_itself, open_causes))
 
     def record(self, batch: Sequence[Graded], *, with_autograded: bool = True) -> None:
         self._commit({graded.student: graded for graded in batch}, with_autograded)
@@ -146,13 +159,16 @@ class Recorder:
                 submission=graded.digest,
                 tests=self.assignment.fingerprint,
                 notes=list(outcome.notes),
-                flags=outcome.flags,
-                is_worth_retrying=any(mark.is_hosts_fault for mark in outcome.marks),
+                flags=[
+                    *outcome.alerts,
+                    *(f"{m.name}: {m.doubt}" for m in outcome.marks if m.doubt and not m.cause),
+                ],
                 cells=cell_findings(outcome),
                 answers=code_answers(outcome),
                 published=True,
             )
             _enter(outcome, graded.timestamp, rows.ensure(student), old, new)
+        self._apply_rulings(new, rows.submissions[student])
         sheets = self.sheets[student] = self._settle(student, rows)
         new.scores = _scores(sheets)
         new.page = hashlib.sha256(repr(sheets).encode(errors="replace")).hexdigest()[:16]
@@ -161,6 +177,18 @@ class Recorder:
         elif new.page != old.page and new.tests:
             self._stage_marks(student, sheets, staging)
         return new
+
+    def _apply_rulings(self, record: Record, rows: SubmissionRows) -> None:
+        for key, finding in record.cells.items():
+            notebook, _, cell = key.partition("/")
+            ids = self._shape.cells.get(notebook, {}).get(cell)
+            if "cause" in finding and ids and ids.points is not None and notebook in rows.notebooks:
+                grade = rows.notebooks[notebook].grades[cell]
+                rulings = self.assignment.rulings
+                score = ruled_score(finding["cause"], finding["fell"], ids.points, rulings)
+                grade["auto_score"] = score
+                if grade["manual_score"] is None:
+                    grade["needs_manual_grade"] = score is None
 
     def _settle(self, student: str, rows: Rows) -> dict[str, Sheet]:
         submission = rows.submissions[student]
@@ -199,6 +227,8 @@ class Recorder:
         staging.folder(folder("feedback"), pages | stamps)
         if with_autograded:
             own = {name: data for name, data in graded.files.items() if not is_notebook(name)}
+            for notebook in result.notebooks:
+                own = overlay(own, notebook.pictures | notebook.saved)
             files = overlay(with_handout_files(assignment, own), notebooks | stamps)
             staging.folder(folder("autograded"), files, int(str(self._autograde.permissions), 8))
 
@@ -255,8 +285,11 @@ def _changes(student: str, old: Record, new: Record, sheets: dict[str, Sheet]) -
             reason = "the exercise was removed"
         elif item not in old.scores or (old.cells and item not in old.cells):
             reason = "the exercise was added"
-        elif sheets[notebook].entries[cell].is_manual or new.cells is old.cells:
+        elif sheets[notebook].entries[cell].is_manual:
             reason = "marked by hand"
+        elif new.cells is old.cells:
+            cause = new.cells.get(item, {}).get("cause") if item in old.cells else None
+            reason = f"`mlgrader accept` for {cause}" if cause else "marked by hand"
         elif old.submission != new.submission:
             reason = "a new submission"
         elif old.tests != new.tests:

@@ -30,7 +30,7 @@ class Record:
     page: str = ""
     held: str = ""
     is_our_fault: bool = False
-    # A test was in doubt because of the host, which may have been mended since.
+    # Only in records without causes: a test was in doubt because of the host.
     is_worth_retrying: bool = False
     notes: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)

@@ -12,6 +12,7 @@ from .folders import Staging
 from .layout import Course
 from .recorder import Recorder
 from .records import Record
+from .unscored import unscored_by_cause
 
 
 def write_report(course: Course, recorder: Recorder) -> Path:
@@ -32,7 +33,12 @@ def write_report(course: Course, recorder: Recorder) -> Path:
             cells=record.cells,
             answers=record.answers,
         )
-    page = draw_report(assignment, everyone, _reference_code(course, assignment.name))
+    scored = [student for student, each in everyone.items() if each.sheets and not each.held]
+    unscored = [
+        (group.describe(), group.advise(assignment.name), group.students)
+        for group in unscored_by_cause(recorder, scored)
+    ]
+    page = draw_report(assignment, everyone, unscored, _reference_code(course, assignment.name))
     with Staging(course) as staging:
         staging.file(report, page.encode())
         staging.publish()

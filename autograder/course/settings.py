@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, get_args
 
-from traitlets import Dict, Float, Integer, List, Unicode
+from traitlets import Bool, Dict, Enum, Float, Integer, List, Unicode
 from traitlets.config import Configurable
 
-from ..sandbox.policy import Limits
+from ..sandbox.policy import Choice, Limits
 
 _DEFAULTS = Limits()
 
@@ -20,6 +20,9 @@ class MLGrader(Configurable):
     disk_mb = Integer(_DEFAULTS.disk_mb, min=1).tag(config=True)
     processes = Integer(_DEFAULTS.processes, min=8).tag(config=True)
     readable: List[str] = List(Unicode()).tag(config=True)
+    sandbox = Enum(get_args(Choice), "auto").tag(config=True)
+    change_permissions = Bool(False).tag(config=True)
+    gradescope_minutes = Float(10, min=0.05, max=40).tag(config=True)
 
     timezone = Unicode("").tag(config=True)
     due: Dict[str, Any] = Dict().tag(config=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..notebook.cells import Cell, Slot
 from ..sandbox.policy import Policy
+from .causes import Ruling
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Assignment:
     # A test is not failed for what it writes to stderr if this pattern is found in it.
     ignored_stderr: str = ""
     policy: Policy = field(default_factory=Policy)
+    # What `mlgrader accept` was told, by cause.
+    rulings: dict[str, Ruling] = field(default_factory=dict)
 
     def label(self, handout: Handout, slot: Slot) -> str:
         """A graded cell's name in tables."""
@@ -49,8 +52,10 @@ class Assignment:
             for handout in self.handouts
             for slot in handout.slots
         ]
-        settings = (self.editable, self.cell_seconds, self.ignored_stderr, self.policy.limits)
-        facts = {"suite": self.suite or b"", "rest": repr((slots, settings)).encode()}
+        # Spelled as in format 1, so that the results that it stored stay current.
+        limits = f"{repr(self.policy.limits)[:-1]}, open_files=256)"
+        settings = f"({self.editable!r}, {self.cell_seconds!r}, {self.ignored_stderr!r}, {limits})"
+        facts = {"suite": self.suite or b"", "rest": f"({slots!r}, {settings})".encode()}
         return digest_files(facts) + digest_files(self.files)
 
 

@@ -3,19 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from pathlib import PurePosixPath
+from dataclasses import dataclass, field
 
+from ..sandbox.files import Files, overlay
 from .assignment import Assignment
 from .imports import module_of
 from .locating import is_notebook
-from .submission import Files
 
 BOOKKEEPING = ("timestamp.txt", "submission_secret.txt")
 _MAX_NOTEBOOK_COPY = 5 * 2**20
 
 
+@dataclass(frozen=True)
+class Leavings:
+    """What a submission's notebooks have done to their folder and home so far."""
+
+    written: Files = field(default_factory=dict)
+    removed: frozenset[str] = frozenset()
+    # Those that hidden tests wrote, by absolute path.
+    private: tuple[str, ...] = ()
+
+    def after(self, start: Files, end: Files, private: tuple[str, ...]) -> Leavings:
+        """Add what one more notebook did."""
+        written = {n: data for n, data in end.items() if n in self.written or start.get(n) != data}
+        return Leavings(written, (self.removed | start.keys()) - end.keys(), private)
+
+
 def working_folder(
-    assignment: Assignment, files: Files, notebook: str, packages: Collection[str]
+    assignment: Assignment,
+    files: Files,
+    notebook: str,
+    packages: Collection[str],
+    leavings: Leavings,
 ) -> Files:
     """The files beside `notebook`. None may take the place of one of the installed `packages`."""
     prefix = notebook[: notebook.rfind("/") + 1]
@@ -25,23 +44,14 @@ def working_folder(
         name: data
         for name, data in overlay(elsewhere, beside).items()
         if name not in BOOKKEEPING
-        and module_of(name) not in packages
+        and name not in leavings.removed
         and not (is_notebook(name) and len(data) > _MAX_NOTEBOOK_COPY)
     }
-    return with_handout_files(assignment, own)
+    own = overlay(own, leavings.written)
+    return with_handout_files(assignment, {n: own[n] for n in own if module_of(n) not in packages})
 
 
 def with_handout_files(assignment: Assignment, own: Files) -> Files:
     """The handout's files replace the student's, except those that are meant to be edited."""
     edited = own.keys() & set(assignment.editable)
     return overlay(own, {n: data for n, data in assignment.files.items() if n not in edited})
-
-
-def overlay(under: Files, over: Files) -> Files:
-    """Both sets of files, without any of `under` that stands in the way of one of `over`."""
-    folders = {str(parent) for name in over for parent in PurePosixPath(name).parents}
-    return {
-        name: data
-        for name, data in under.items()
-        if name not in folders and over.keys().isdisjoint(map(str, PurePosixPath(name).parents))
-    } | over

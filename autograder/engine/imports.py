@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from ..notebook.names import parse
+from ..runner.bans import HARMLESS
+from ..sandbox.paths import OUR_PACKAGES
 from .assignment import Assignment, Handout
 
 # These start no threads when imported, so a fork of a process that has them is sound.
@@ -18,9 +20,21 @@ _FORKABLE = {"matplotlib", "mpl_toolkits", "networkx", "nose", "numpy", "pandas"
 _FORKABLE |= {"scipy", "seaborn", "sklearn", "statsmodels", "sympy"}
 _FORKABLE |= sys.stdlib_module_names - {"antigravity", "idlelib", "this", "tkinter", "turtle"}
 
+# What libraries ask for when they read or write some formats.
+_OPTIONAL = {"bs4", "h5py", "html5lib", "jinja2", "lxml", "openpyxl", "tables", "tabulate", "xlrd"}
+# A course of assert cells has no list of packages, so nothing told its students to avoid these.
+_USUAL = """
+    PIL altair autograd bokeh catboost category_encoders cv2 cvxopt cvxpy dask datasets einops
+    folium gensim geopandas graphviz gym gymnasium hdbscan imageio imblearn jax joblib kaleido keras
+    librosa lightgbm matplotlib missingno mlxtend networkx nltk numba numpy optuna pandas patsy
+    plotly polars prettytable pydot pydotplus pymc pytest requests rich scipy seaborn shap skimage
+    sklearn spacy statsmodels sympy tensorflow termcolor torch torchinfo torchmetrics torchsummary
+    torchvision transformers umap wordcloud xarray xgboost yaml yellowbrick
+"""
+
 _LAZY_IN_NUMPY = ("fft", "polynomial", "testing")
 
-_REHEARSALS = {
+_WARM_UPS = {
     "numpy": "import numpy as np\nassert np.allclose(np.linalg.solve(np.eye(2), np.ones(2)), 1)",
     "numpy.testing": "np.testing.assert_allclose(np.ones(2), 1)",
     "pandas": "import io, pandas\ndisplay(pandas.read_csv(io.StringIO('a,b\\n1,x')).describe())",
@@ -44,8 +58,14 @@ def imported_modules(assignment: Assignment) -> set[str]:
                 modules |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
             elif isinstance(node, ast.Attribute) and node.attr in _LAZY_IN_NUMPY:
                 modules.add(f"numpy.{node.attr}")
-    own = _own_modules(assignment)
+    # Student code never gets our packages, so such a name is a file that the student hands in.
+    own = {*_own_modules(assignment), *OUR_PACKAGES}
     return {module for module in modules if module.partition(".")[0] not in own}
+
+
+def tolerated_packages(assignment: Assignment) -> set[str]:
+    """What students may use, besides what the handout lists or imports."""
+    return {*HARMLESS, *_OPTIONAL, *([] if assignment.suite else _USUAL.split())}
 
 
 def preloadable(assignment: Assignment) -> tuple[list[str], str]:
@@ -59,7 +79,7 @@ def preloadable(assignment: Assignment) -> tuple[list[str], str]:
         warmed = {"numpy"}
     else:
         warmed = {"numpy", *modules}
-    return sorted(modules), "\n".join(code for name, code in _REHEARSALS.items() if name in warmed)
+    return sorted(modules), "\n".join(code for name, code in _WARM_UPS.items() if name in warmed)
 
 
 def pins(assignment: Assignment, handout: Handout) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from functools import partial
 
@@ -12,16 +11,10 @@ from ..notebook.cells import Placed
 from ..wire.messages import CellRun
 from .results import Mark
 
-_STATUS_OF_ERROR = {
-    "AssertionError": Status.WRONG,
-    "NotImplementedError": Status.NOT_ATTEMPTED,
-    OVER_LIMIT: Status.OVER_LIMIT,
-}
+_STATUS_OF_ERROR = {"AssertionError": Status.WRONG, "NotImplementedError": Status.NOT_ATTEMPTED}
 
 
-def mark_cell(
-    placed: Placed, run: CellRun, verdicts: Mapping[str, Verdict], ignored_stderr: str
-) -> Mark | None:
+def mark_cell(placed: Placed, run: CellRun, verdicts: Mapping[str, Verdict]) -> Mark | None:
     slot = placed.slot
     if slot is None or slot.points is None or slot.released.grade_id is None:
         return None
@@ -35,16 +28,24 @@ def mark_cell(
         return mark(0.0, Status.NOT_ATTEMPTED)
     if slot.role != "test":
         return mark(None)
+    if run.failures:
+        kind = run.failures[0].kind
+        elsewise = Status.OVER_LIMIT if kind.startswith(OVER_LIMIT) else Status.CRASHED
+        return mark(0.0, _STATUS_OF_ERROR.get(kind, elsewise))
     if run.tampered:
         return mark(None, doubt=f"the student's code replaced {', '.join(run.tampered)}")
-    if run.failures:
-        return mark(0.0, _STATUS_OF_ERROR.get(run.failures[0].kind, Status.CRASHED))
-    is_ignored = ignored_stderr and re.search(ignored_stderr, run.complaint)
-    if run.value is False or (run.complaint and not is_ignored):
+    return mark_ending(slot.released.grade_id, slot.points, run)
+
+
+def mark_ending(name: str, points: float, run: CellRun) -> Mark:
+    """For an assert cell that raised nothing: its stderr fails it, and its last value decides."""
+    mark = partial(Mark, name, points)
+    if run.value is False or run.complaint:
         return mark(0.0, Status.WRONG)
     if run.value is None or run.value is True:
-        return mark(slot.points, Status.PASSED)
-    if not 0 <= run.value <= slot.points * (1 + 1e-9):
-        return mark(None, doubt=f"the test gave {run.value:g}, not a score up to {slot.points:g}")
-    is_full = run.value >= slot.points * (1 - 1e-9)
-    return mark(slot.points, Status.PASSED) if is_full else mark(run.value, Status.WRONG)
+        return mark(points, Status.PASSED)
+    if not 0 <= run.value <= points * (1 + 1e-9):
+        doubt = f"the test gave {run.value:g}, not a score up to {points:g}"
+        return mark(None, Status.WRONG, doubt)
+    is_full = run.value >= points * (1 - 1e-9)
+    return mark(points, Status.PASSED) if is_full else mark(run.value, Status.WRONG)

@@ -2,26 +2,40 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import re
 import sys
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
 
 from ..judge.session import CRASH, OVER_LIMIT
 from ..notebook.cells import Placed, Slot, squeeze
+from ..notebook.names import parse
+from ..sandbox.layout import Layout
 from ..sandbox.paths import OUR_HOME
 from ..wire.messages import IMAGE_TYPES, CellRun, Failure, Frame, Output
 
 _WITHHELD = "[withheld, because it quotes a hidden test]"
+_PRIVATE = "[withheld, because this cell uses what a hidden test left behind]"
 # Shorter lines, such as `else:`, say nothing and occur anywhere.
 _TELLING = 10
+_LIMITS = [f"{OVER_LIMIT} of {limit}" for limit in ("time", "memory", "disk", "processes")]
+# The place of the message among the arguments of nose's and unittest's checks.
+_MESSAGE_AT = (
+    (re.compile(r"assert_?(true|false|is_?(not_?)?none)|ok_", re.I), 1),
+    (
+        re.compile(
+            r"assert_?((not_?)?(equals?|in)|is(_?not|_?instance)?|(less|greater).*)|eq_", re.I
+        ),
+        2,
+    ),
+)
 
 
 class Censor:
-    """For one notebook. `shown` must see its cells in the order in which they ran."""
+    """For one submission. `shown` must see its cells in the order in which they ran."""
 
-    def __init__(self, slots: Iterable[Slot], scratch: Path) -> None:
+    def __init__(self, slots: Iterable[Slot], layout: Layout) -> None:
         hidden: set[str] = set()
         public: set[str] = set()
         for slot in slots:
@@ -30,8 +44,8 @@ class Censor:
         self._secret_lines = [line for line in hidden - public if len(line) >= _TELLING]
         self._is_tainted = False
         self._places = {
-            f"{scratch}/work": ".",
-            str(scratch): "<sandbox>",
+            str(layout.root / layout.work): ".",
+            str(layout.root): "<sandbox>",
             **dict.fromkeys((sys.prefix, sys.base_prefix, str(OUR_HOME)), "<python>"),
         }
         longest_first = sorted(self._places, key=len, reverse=True)
@@ -40,11 +54,21 @@ class Censor:
     def shown(self, placed: Placed, run: CellRun, number: int) -> CellRun:
         hidden = placed.slot.hidden_lines if placed.slot else frozenset()
         self._is_tainted |= bool(hidden)
-        if hidden and not _failed_before(run, f"cell {number}", min(hidden)):
-            return CellRun(failures=tuple(map(_without_details, run.failures[:1])))
+        if hidden and (run.is_private or not _failed_before(run, f"cell {number}", min(hidden))):
+            source = placed.cell.source
+            return CellRun(failures=tuple(_without_details(f, source) for f in run.failures[:1]))
+        outputs, failures = run.outputs, run.failures
+        if run.is_private:
+            outputs = (Output("stdout", {"text/plain": _PRIVATE}),) * bool(outputs)
+            failures = tuple(
+                Failure(
+                    _standard_kind(f), _fixed_message(f, placed.cell.source, _PRIVATE), f.frames
+                )
+                for f in failures
+            )
         return CellRun(
-            tuple(_edit_output(output, self._clean) for output in run.outputs),
-            tuple(_edit_failure(failure, self._clean) for failure in run.failures),
+            tuple(_edit_output(output, self._clean) for output in outputs),
+            tuple(_edit_failure(failure, self._clean) for failure in failures),
         )
 
     def without_paths(self, text: str) -> str:
@@ -63,9 +87,40 @@ def _failed_before(run: CellRun, place: str, line: int) -> bool:
     return bool(frames) and frames[0].place == place and frames[0].line < line
 
 
-def _without_details(failure: Failure) -> Failure:
-    is_standard = failure.kind in (OVER_LIMIT, CRASH) or hasattr(builtins, failure.kind)
-    return Failure(failure.kind if is_standard else "Error", "a hidden test failed")
+def _without_details(failure: Failure, source: str) -> Failure:
+    message = _fixed_message(failure, source, "")
+    return Failure(_standard_kind(failure), "a hidden test failed" + f": {message}" * bool(message))
+
+
+def _standard_kind(failure: Failure) -> str:
+    is_standard = failure.kind in (*_LIMITS, CRASH) or hasattr(builtins, failure.kind)
+    return failure.kind if is_standard else "Error"
+
+
+def _fixed_message(failure: Failure, source: str, otherwise: str) -> str:
+    """The message that the cell itself spells out for this failure. It holds no variable."""
+    said = failure.message
+    matching = [m for m, is_whole in _messages(source) if m == said or (m in said and not is_whole)]
+    return max(matching, key=len, default=otherwise if said else "")
+
+
+def _messages(source: str) -> Iterator[tuple[str, bool]]:
+    """Each one, and whether it is all of the error's text. Libraries add the values to theirs."""
+    for node in ast.walk(parse(source) or ast.Pass()):
+        found: list[ast.expr | None] = []
+        if isinstance(node, ast.Assert):
+            found = [node.msg]
+        elif isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
+            found = [*node.exc.args[:1]]
+        elif isinstance(node, ast.Call):
+            name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+            found = [word.value for word in node.keywords if word.arg in ("msg", "err_msg")]
+            found += (
+                a for check, at in _MESSAGE_AT if check.fullmatch(name) for a in node.args[at:]
+            )
+        for each in found:
+            if isinstance(each, ast.Constant) and isinstance(each.value, str):
+                yield each.value, not isinstance(node, ast.Call)
 
 
 def _edit_output(output: Output, edit: Callable[[str], str]) -> Output:

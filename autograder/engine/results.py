@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 from ..judge.verdicts import Status, Verdict
 from ..notebook.cells import Placed
+from ..sandbox.files import Files
 from ..wire.messages import CellRun
+from .causes import Cause, Rulings, ruled_score
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,29 @@ class Mark:
     # Why a test that should have decided did not. For the instructor.
     doubt: str = ""
     verdict: Verdict | None = None
-    # The doubt is about the host, so grading again may clear it.
-    is_hosts_fault: bool = False
+    # The key of the doubt's `Cause`, if it has one, and the score that the test would have had.
+    cause: str = ""
+    fell: float | None = None
+    is_weakly_doubted: bool = False
 
-    def doubted(self, fault_of_host: str) -> Mark:
-        return replace(self, score=None, doubt=fault_of_host, is_hosts_fault=True)
+    @property
+    def is_failed_attempt(self) -> bool:
+        return self.status not in (None, Status.PASSED, Status.NOT_ATTEMPTED)
+
+    def doubted(self, cause: Cause) -> Mark:
+        fell = self.fell if self.cause else self.score
+        doubt = {"doubt": cause.reason, "cause": cause.key, "is_weakly_doubted": cause.is_weak}
+        return replace(self, score=None, fell=fell, **doubt)  # type: ignore[arg-type]
+
+    def as_it_fell(self) -> Mark:
+        return Mark(self.name, self.points, self.fell, self.status, verdict=self.verdict)
+
+    def ruled(self, rulings: Rulings) -> Mark:
+        score = ruled_score(self.cause, self.fell, self.points, rulings)
+        if score is None:
+            return self
+        status = Status.PASSED if score == self.points else self.status
+        return replace(self.as_it_fell(), score=score, status=status)
 
 
 @dataclass(frozen=True)
@@ -42,6 +62,10 @@ class GradedNotebook:
     name: str
     cells: tuple[GradedCell, ...]
     was_submitted: bool = True
+    # The images that its cells link to or saved, as far as the student may see them.
+    pictures: Files = field(default_factory=dict)
+    # All the images that it saved.
+    saved: Files = field(default_factory=dict)
 
     @property
     def marks(self) -> list[Mark]:
@@ -71,3 +95,14 @@ class Result:
     @property
     def flags(self) -> list[str]:
         return [*self.alerts, *(f"{mark.name}: {mark.doubt}" for mark in self.marks if mark.doubt)]
+
+    def with_marks(self, remark: Callable[[str, GradedCell], Mark | None]) -> Result:
+        """`remark` gets a notebook's name and one of its cells."""
+        notebooks = (
+            replace(each, cells=tuple(replace(c, mark=remark(each.name, c)) for c in each.cells))
+            for each in self.notebooks
+        )
+        return replace(self, notebooks=tuple(notebooks))
+
+    def with_rulings(self, rulings: Rulings) -> Result:
+        return self.with_marks(lambda _, cell: cell.mark and cell.mark.ruled(rulings))

@@ -8,6 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import Held
+from ..sandbox.files import Files as Files
+from ..sandbox.files import Link
+from .assignment import Assignment
 
 MAX_BYTES = 256 * 2**20
 MAX_FILES = 5000
@@ -17,18 +20,27 @@ MAX_DEPTH = 20
 CLUTTER = [".git", ".github", ".venv", "venv", ".pytest_cache", ".ipynb_checkpoints"]
 CLUTTER += ["__pycache__", "__MACOSX", "._*", ".DS_Store", "mlgrader_kit"]
 
-Files = dict[str, bytes]
 
+def read_submission(
+    path: Path, ignore: Sequence[str] = (), assignment: Assignment | None = None
+) -> Files:
+    """A folder's files by relative path, or one notebook by its name. Raises `Held`.
 
-def read_submission(path: Path, ignore: Sequence[str] = ()) -> Files:
-    """A folder's files by relative path, or one notebook by its name. Raises `Held`."""
+    A link may lead out to the shared data of `assignment`, or stand where its handout has a file.
+    """
     try:
         if path.is_symlink():
             raise Held(f"{path.name} is a link, and links are not followed")
-        found = {path.name: path} if path.is_file() else dict(_walk(path, path.resolve(), ignore))
-        if sum(file.stat().st_size for file in found.values()) > MAX_BYTES:
+        found: dict[str, Path | Link]
+        found = {path.name: path} if path.is_file() else dict(_walk(path, ignore, assignment))
+        if (
+            sum(file.stat().st_size for file in found.values() if isinstance(file, Path))
+            > MAX_BYTES
+        ):
             raise Held(f"it is larger than {MAX_BYTES // 2**20} MB")
-        return {name: file.read_bytes() for name, file in found.items()}
+        return {
+            n: file if isinstance(file, Link) else file.read_bytes() for n, file in found.items()
+        }
     except OSError as error:
         raise Held(
             f"{Path(error.filename or path).name} cannot be read: {error.strerror}"
@@ -39,8 +51,17 @@ def is_ignored(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def _walk(root: Path, real_root: Path, ignore: Sequence[str]) -> Iterator[tuple[str, Path]]:
-    patterns = (*CLUTTER, *ignore)
+def link_to_shared(path: Path, shared: Sequence[str]) -> Link | None:
+    """What stands for `path` if it leads into one of the `shared` folders."""
+    target = Path(os.path.realpath(path))
+    is_shared = any(target.is_relative_to(os.path.realpath(folder)) for folder in shared)
+    return Link(os.fsencode(target)) if is_shared else None
+
+
+def _walk(
+    root: Path, ignore: Sequence[str], assignment: Assignment | None
+) -> Iterator[tuple[str, Path | Link]]:
+    patterns, real_root = (*CLUTTER, *ignore), root.resolve()
     folders, seen = [("", root)], 0
     while folders:
         prefix, folder = folders.pop()
@@ -57,8 +78,19 @@ def _walk(root: Path, real_root: Path, ignore: Sequence[str]) -> Iterator[tuple[
                 if entry.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(
                     real_root
                 ):
-                    raise Held(f"{name} is a link that leads out of the submission")
-                if entry.is_dir():
+                    yield from _outward_link(name, path, assignment)
+                elif entry.is_dir():
                     folders.append((f"{name}/", path))
                 elif entry.is_file():
                     yield name, path
+
+
+def _outward_link(
+    name: str, path: Path, assignment: Assignment | None
+) -> Iterator[tuple[str, Link]]:
+    if assignment and any(f"{given}/".startswith(f"{name}/") for given in assignment.files):
+        return
+    link = link_to_shared(path, assignment.policy.readable if assignment else ())
+    if link is None:
+        raise Held(f"{name} is a link that leads out of the submission")
+    yield name, link

@@ -46,7 +46,7 @@ def assess(task: Task, trial: Trial, outcome: Outcome) -> Attempt:
             status = Status.NOT_ATTEMPTED
         case Forbidden():
             status = Status.WRONG
-        case Ended(_, True):
+        case Ended(_, limit) if limit:
             status = Status.OVER_LIMIT
         case _:
             status = Status.CRASHED

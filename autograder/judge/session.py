@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ..notebook.cells import Placed
@@ -14,8 +15,11 @@ from ..wire.messages import (
     Failure,
     Frame,
     Outcome,
+    Preparation,
     Raised,
     Step,
+    Undefined,
+    parse_names,
     parse_outcome,
 )
 from ..wire.peer import Peer, RemoteError
@@ -38,18 +42,16 @@ class Session:
     """A `Student` whose hangs and crashes cost only the statement or the call that caused them."""
 
     def __init__(
-        self,
-        start: Callable[[], Kernel],
-        cell_seconds: float,
-        answers: Sequence[str],
-        pins: Mapping[str, str],
+        self, start: Callable[[], Kernel], cell_seconds: float, preparation: Preparation
     ) -> None:
+        # What went wrong in the calls of each function, hidden ones too. Not for students.
+        self.call_runs: dict[str, CellRun] = defaultdict(CellRun)
         self._start = start
         self._cell_seconds = cell_seconds
-        self._preparation = (dict(pins), list(answers))
+        self._preparation = preparation
         self._history: list[Step] = []
         self._live: tuple[Kernel, Peer] | None = None
-        self._starts = 0
+        self._starts = self._network_tries = 0
 
     def __enter__(self) -> Session:
         return self
@@ -57,60 +59,88 @@ class Session:
     def __exit__(self, *error: object) -> None:
         self._hang_up()
 
-    def run(self, placed: Placed, number: int) -> CellRun:
+    def run(self, placed: Placed, number: int, patches: tuple[str, ...] = ()) -> CellRun:
         """Run the notebook's cell `number`, counted from 1."""
         if placed.run_as is None:
             return CellRun()
-        step = Step(f"cell {number}", placed.cell.source, placed.run_as)
+        hidden_from = min(placed.slot.hidden_lines, default=0) if placed.slot else 0
+        step = Step(f"cell {number}", placed.cell.source, placed.run_as, (), hidden_from, patches)
         self._revive()
         run, step = self._run_step(step)
         self._history.append(step)
         return run
 
+    def private_files(self) -> tuple[str, ...] | None:
+        """What hidden tests wrote, or None if that cannot be told. The folder is then whole."""
+        self._revive()
+        try:
+            return self._ask("private_files", (), self._cell_seconds, parse_names)
+        except (RemoteError, Stopped):
+            self._hang_up()
+            return None
+
     def call(self, call: Call, seconds: float, *, may_retry: bool = True) -> Outcome:
         self._revive()
         assert self._live is not None
+        kernel = self._live[0]
         try:
             outcome = self._ask("call", call, seconds, parse_outcome)
         except RemoteError as error:
             reason = str(error).removeprefix("WireError: ")
             return Raised(Failure("Unusable answer", reason[:300]))
         except Stopped as stop:
-            has_imported = self._live[0].last_line() == IMPORTED_IN_CALL
+            has_imported = kernel.last_line() == IMPORTED_IN_CALL
+            self._note_call(call.name, None, kernel)
             self._hang_up()
-            if stop.over_limit and has_imported and may_retry:
+            if stop.limit == "time" and has_imported and may_retry:
                 return self.call(call, seconds + IMPORT_SECONDS, may_retry=False)
-            return Ended(stop.cause, stop.over_limit)
+            return Ended(stop.cause, stop.limit)
+        failure = outcome.failure if isinstance(outcome, (Raised, Undefined)) else None
+        self._note_call(call.name, failure, kernel)
         if isinstance(outcome, Raised) and outcome.failure.kind == "MemoryError":
             # What it hoarded would starve the other exercises.
             self._hang_up()
-            return Ended("ran out of memory", over_limit=True)
+            return Ended("ran out of memory", limit="memory")
         return outcome
+
+    def _note_call(self, name: str, failure: Failure | None, kernel: Kernel) -> None:
+        if self._has_tried_network(kernel):
+            self.call_runs[name] = self.call_runs[name]._replace(tried_network=True)
+        if failure is not None:
+            run = self.call_runs[name]
+            self.call_runs[name] = run._replace(failures=(*run.failures, failure))
+
+    def _has_tried_network(self, kernel: Kernel) -> bool:
+        """Since this was last asked."""
+        before, self._network_tries = self._network_tries, kernel.network_tries()
+        return self._network_tries != before
 
     def _run_step(self, step: Step) -> tuple[CellRun, Step]:
         """Return the run, and the step as it must be replayed."""
         assert self._live is not None
-        line = 0
+        kernel, line = self._live[0], 0
         try:
             run = self._ask("run_cell", step, self._cell_seconds, CellRun.parse)
             starved = [failure for failure in run.failures if failure.kind == "MemoryError"]
             if not starved:
-                return run, step
+                return run._replace(tried_network=self._has_tried_network(kernel)), step
             line = starved[0].frames[0].line if starved[0].frames else 0
-            stop = Stopped("ran out of memory", over_limit=True)
+            stop = Stopped("ran out of memory", limit="memory")
         except RemoteError:
-            stop = Stopped("broke the shell that runs the notebook", over_limit=False)
+            stop = Stopped("broke the shell that runs the notebook")
         except Stopped as stopped:
             stop = stopped
-        line = line or self._live[0].last_line()
+        line = line or kernel.last_line()
+        tried_network = self._has_tried_network(kernel)
         self._hang_up()
         lines = step.source.split("\n")
         known = 0 < line <= len(lines)
         frames = (Frame(step.place, line, "<module>", lines[line - 1][:300]),) if known else ()
-        failure = Failure(OVER_LIMIT if stop.over_limit else CRASH, f"it {stop.cause}", frames)
+        kind = f"{OVER_LIMIT} of {stop.limit}" if stop.limit else CRASH
+        run = CellRun(failures=(Failure(kind, f"it {stop.cause}", frames),))
         # Line 0 stands for the whole cell.
         fatal = (*step.fatal_lines, 0 if line in step.fatal_lines else line)
-        return CellRun(failures=(failure,)), step._replace(fatal_lines=fatal)
+        return run._replace(tried_network=tried_network), step._replace(fatal_lines=fatal)
 
     def _revive(self) -> None:
         while self._live is None:
@@ -118,7 +148,9 @@ class Session:
             if self._starts > 1 + MAX_RESTARTS:
                 raise TooManyRestarts(f"its code hung or crashed more than {MAX_RESTARTS} times")
             kernel = self._start()
-            self._live = kernel, Peer(kernel, serve=kernel.serve)
+            # The call does nothing: a sandbox reads the peak of memory whenever it hears anything.
+            self._live = kernel, Peer(kernel, {"memory_grew": lambda: None}, kernel.serve)
+            self._network_tries = kernel.network_tries()
             self._ask("prepare", self._preparation, self._cell_seconds, lambda reply: reply)
             for index, step in enumerate(self._history):
                 if self._live is not None:
@@ -133,7 +165,7 @@ class Session:
         try:
             return parse(peer.call(service, args, {}))
         except WireError as error:
-            raise Stopped("broke the link to the grader", over_limit=False) from error
+            raise Stopped("broke the link to the grader") from error
         finally:
             peer.recall_loans()
 

@@ -20,7 +20,6 @@ _WRITTEN_OUT = 24
 _WITHHELD = {
     Status.WRONG: "It called something that this exercise does not allow.",
     Status.CRASHED: "It raised an error or crashed.",
-    Status.OVER_LIMIT: "It went over the limit of time or memory.",
     Status.NOT_ATTEMPTED: "It is not written for this kind of input.",
 }
 
@@ -59,6 +58,8 @@ def explain_withheld(attempt: Attempt) -> str:
     """Our own words only: nothing that the student's code produced."""
     if attempt.measure and attempt.measure.flaw:
         return attempt.measure.flaw.advice
+    if isinstance(attempt.outcome, Ended) and attempt.outcome.limit:
+        return f"It went over the limit of {attempt.outcome.limit}."
     return _WITHHELD[attempt.status]
 
 

@@ -7,11 +7,11 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from .additions import Additions, additions
 from .cells import Cell, Placed, Slot, squeeze
 from .matching import Matching
 from .names import definitions, names, parse
 
-_DEFINING_LINE = re.compile(r"^(?:import|from|def|class) .*", re.M)
 _RUN_AS = {"given": "given", "test": "test", "check": None}
 _NOUN = {"given": "locked cell", "test": "test", "check": "test", "answer": "answer"}
 _MOST_PIECES = 20
@@ -131,15 +131,19 @@ class _Builder:
     def _locked(self, index: int, cell: Cell | None) -> Iterator[Placed]:
         slot = self._slots[index]
         is_code = slot.released.kind == "code"
+        added = Additions()
         if cell is not None and not self._matching.is_unchanged(index):
             self._note(slot, "differed from the handout, and was restored")
-            added = {*_DEFINING_LINE.findall(cell.source)} - {*_DEFINING_LINE.findall(slot.source)}
-            if is_code and added:
-                yield Placed(Cell("code", cell.source), None, "definitions", True)
-            elif not is_code and cell.source.strip():
+            if is_code:
+                added = additions(slot.released.source, cell.source, is_test=slot.role != "given")
+            elif cell.source.strip():
                 yield Placed(Cell(cell.kind, cell.source), None, None, True)
         run_as = _RUN_AS[slot.role] if is_code and not slot.is_skipped else None
+        if added.before:
+            yield Placed(Cell("code", added.before), None, "student", True)
         yield Placed(replace(slot.released, source=slot.source), slot, run_as, False)
+        if added.after:
+            yield Placed(Cell("code", added.after), None, "student", True)
 
     def _unlocked(self, index: int, cell: Cell | None) -> Placed:
         slot = self._slots[index]

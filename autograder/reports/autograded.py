@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 from collections.abc import Iterator
@@ -9,8 +10,8 @@ from typing import Any
 
 from ..engine.assignment import Handout
 from ..engine.results import GradedCell, GradedNotebook
-from ..wire.messages import Output
-from .markup import sanitise
+from ..wire.messages import PLOTLY, Output
+from .markup import images_as_markdown, sanitise
 from .summary import explain_verdict
 from .text import printable
 
@@ -37,7 +38,7 @@ def _cell(graded: GradedCell, number: int) -> dict[str, Any]:
         count = number if placed.run_as else None
         return {**cell, "execution_count": count, "outputs": list(_outputs(graded, number))}
     if placed.changed:
-        cell["source"] = _TAG.sub("< ", placed.cell.source)
+        cell["source"] = _TAG.sub("< ", images_as_markdown(placed.cell.source))
     return {**cell, "attachments": placed.cell.attachments} if placed.cell.attachments else cell
 
 
@@ -55,13 +56,20 @@ def _outputs(graded: GradedCell, number: int) -> Iterator[dict[str, Any]]:
 
 
 def _output(output: Output, number: int) -> dict[str, Any]:
-    data = {**output.data, "text/plain": printable(output.data["text/plain"])}
+    data: dict[str, Any] = {**output.data, "text/plain": printable(output.data["text/plain"])}
     if output.kind in ("stdout", "stderr"):
         return {"output_type": "stream", "name": output.kind, "text": data["text/plain"]}
     if "text/html" in data:
         data["text/html"] = str(sanitise(data["text/html"]))
-    if "text/markdown" in data:
-        data["text/markdown"] = _TAG.sub("< ", printable(data["text/markdown"]))
+    for mime in ("text/markdown", "text/latex"):
+        if mime in data:
+            data[mime] = _TAG.sub("< ", printable(data[mime]))
+    if svg := data.pop("image/svg+xml", None):
+        # The formgrader would put it in its own page, where its scripts could run.
+        data["text/html"] = f'<img alt="A plot" src="data:image/svg+xml;base64,{svg}">'
+    if figure := data.pop(PLOTLY, None):
+        with contextlib.suppress(ValueError, RecursionError):
+            data[PLOTLY] = json.loads(figure, parse_constant=lambda name: None)
     if output.kind == "display":
         return {"output_type": "display_data", "data": data, "metadata": {}}
     return {

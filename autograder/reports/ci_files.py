@@ -11,6 +11,7 @@ from dataclasses import asdict
 from typing import Any
 from xml.etree import ElementTree
 
+from ..engine.causes import for_students
 from ..engine.results import GradedCell, Result
 from ..errors import GraderError, Held
 from ..judge.verdicts import Status
@@ -46,6 +47,7 @@ def plain_json(assignment: str, result: Result | Held) -> bytes:
             "score": mark.score,
             "max_score": mark.points,
             "status": mark.status if mark.score is not None else "to mark by hand",
+            "cause": mark.cause or None,
             "message": explain_cell(cell),
             "cases": [asdict(case) for case in mark.verdict.cases] if mark.verdict else [],
         }
@@ -97,10 +99,14 @@ def _junit_rows(name: str, cell: GradedCell) -> Iterator[tuple[str, str, str, st
             yield f"{name}[{case.name}]", kind, case.status.value, advise(mark.verdict, case)
 
 
-def gradescope_json(result: Result | Held) -> bytes | None:
-    """None for a submission without a score, since Gradescope would take any file for one."""
-    if isinstance(result, Held) or any(mark.doubt for mark in result.marks):
-        return None
+def gradescope_json(result: Result | Held) -> bytes:
+    if isinstance(result, GraderError):
+        return _without_score(["The grader failed, through no fault of yours."])
+    if isinstance(result, Held):
+        return _without_score([f"It could not be graded: {result}."])
+    doubted = [(name, c.mark) for name, c in marked_cells(result) if c.mark and c.mark.doubt]
+    if doubted:
+        return _without_score([f"{name}: {for_students(mark.cause)}." for name, mark in doubted])
     tests: list[dict[str, Any]] = []
     for name, cell in marked_cells(result):
         mark, slot = cell.mark, cell.placed.slot
@@ -118,6 +124,14 @@ def gradescope_json(result: Result | Held) -> bytes | None:
         tests.append({**test, "score": mark.score, "max_score": mark.points})
     output = {"output": "\n".join(result.notes), "output_format": "text"}
     return _encode({**output, "stdout_visibility": "hidden", "tests": tests})
+
+
+def _without_score(reasons: list[str]) -> bytes:
+    """With no tests either: Gradescope would add them up, and post that as the total."""
+    lines = ["This submission has no score yet. That is not a zero.", "", *reasons, ""]
+    lines.append("Mend what you can and submit again, or tell your instructor.")
+    output = {"output": "\n".join(lines), "output_format": "text"}
+    return _encode({**output, "stdout_visibility": "hidden"})
 
 
 def _gradescope_test(name: str, passed: bool, output: str, visibility: str) -> dict[str, Any]:

@@ -62,9 +62,15 @@ class Row:
 
 
 def draw_report(
-    assignment: Assignment, everyone: Mapping[str, Submission], reference: Answers
+    assignment: Assignment,
+    everyone: Mapping[str, Submission],
+    unscored: Sequence[tuple[str, list[str], list[str]]],
+    reference: Answers,
 ) -> str:
-    """`reference` holds the reference's code for each exercise that has any."""
+    """`unscored` has, for each cause, what happened, what to do, and to whom.
+
+    `reference` holds the reference's code for each exercise that has any.
+    """
     scored = {student: each for student, each in everyone.items() if each.sheets and not each.held}
     totals = {s: sum(sheet.score for sheet in each.sheets.values()) for s, each in scored.items()}
     tasks = (
@@ -101,6 +107,7 @@ def draw_report(
     return template("report.html").render(
         title=assignment.name,
         everyone=everyone,
+        unscored=unscored,
         totals=totals,
         points=points,
         median=statistics.median(totals.values()) if totals else 0,

@@ -7,11 +7,11 @@ again when a mark is entered by hand, with no need to run the notebook again.
 from __future__ import annotations
 
 import base64
-import mimetypes
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -21,13 +21,16 @@ from ..engine.assignment import Assignment
 from ..engine.results import GradedCell, GradedNotebook
 from ..judge.verdicts import Status
 from ..notebook.cells import Cell
-from ..wire.messages import IMAGE_TYPES, Output
+from ..wire.messages import IMAGE_TYPES, PLOTLY, Output
 from . import markup
 from .pages import template
 
 # No student can forge one: their text is escaped, and their HTML loses its comments.
 _GAP = re.compile(r"<!--gap ([^ >]+)-->.*?<!--end-->", re.S)
 _MAX_FORMATTED_PAGE = 500_000
+# A cell can link to one file any number of times.
+_MAX_LINKED_BYTES = 40 * 2**20
+_IMAGE_SUBTYPES = {".jpg": "jpeg", ".svg": "svg+xml"}
 
 
 @dataclass(frozen=True)
@@ -70,15 +73,19 @@ def draw_page(
     assignment: Assignment, student: str, notebook: GradedNotebook, notes: Sequence[str]
 ) -> str:
     blocks, room = [], _MAX_FORMATTED_PAGE
+    album = _Album(assignment.files | notebook.pictures)
     for number, cell in enumerate(notebook.cells, 1):
         room -= len(cell.placed.cell.source)
-        blocks.append(_block(assignment, cell, number, is_formatted=room > 0))
+        blocks.append(_block(album, cell, number, is_formatted=room > 0))
     title = (
         assignment.name if len(assignment.handouts) == 1 else f"{assignment.name}: {notebook.name}"
     )
     if not notebook.was_submitted:
         notes, blocks = ["This notebook was not handed in."], []
-    return template("feedback.html").render(title=title, student=student, notes=notes, cells=blocks)
+    unlinked = sorted(notebook.saved.keys() & notebook.pictures.keys() - album.linked)
+    saved = {name: album.data_uri(Cell("code", ""), quote(name)) for name in unlinked}
+    page = template("feedback.html")
+    return page.render(title=title, student=student, notes=notes, cells=blocks, saved=saved)
 
 
 def fill_page(page: str, sheet: Sheet) -> str:
@@ -96,16 +103,16 @@ def fill_page(page: str, sheet: Sheet) -> str:
 
 
 def _block(
-    assignment: Assignment, cell: GradedCell, number: int, *, is_formatted: bool
+    album: _Album, cell: GradedCell, number: int, *, is_formatted: bool
 ) -> Mapping[str, object]:
     slot, mark = cell.placed.slot, cell.mark
     content = slot.released if slot and slot.is_locked else cell.placed.cell
+    image = partial(album.data_uri, content)
     if not is_formatted or content.kind == "raw":
         source = markup.preformatted(content.source)
     elif content.kind == "code":
         source = markup.code(content.source)
     else:
-        image = partial(_data_uri, content, assignment.files)
         source = markup.markdown(content.source, trusted=not cell.placed.changed, image=image)
     name = slot.released.grade_id if slot and (mark or slot.role == "answer") else None
     return {
@@ -117,32 +124,47 @@ def _block(
         "source": source,
         "is_skipped": bool(slot and slot.role == "explore" and cell.placed.run_as is None),
         "has_hidden_tests": bool(slot and slot.role == "test" and slot.hidden_lines),
-        "outputs": [_output(output) for output in cell.shown.outputs],
+        "outputs": [_output(output, image) for output in cell.shown.outputs],
         "failures": ["\n".join(failure.lines()) for failure in cell.shown.failures],
         "verdict": mark.verdict if mark else None,
         "is_blank": bool(mark and mark.status is Status.NOT_ATTEMPTED),
     }
 
 
-def _output(output: Output) -> Markup:
+def _output(output: Output, image: Callable[[str], str | None]) -> Markup:
+    data = output.data
     for mime in IMAGE_TYPES:
-        if mime in output.data:
-            return Markup('<img alt="A plot" src="data:{};base64,{}">').format(
-                mime, output.data[mime]
-            )
-    if output.data.get("text/html"):
-        return markup.sanitise(output.data["text/html"])
-    if "text/markdown" in output.data:
-        return markup.markdown(output.data["text/markdown"])
-    return markup.preformatted(output.data["text/plain"])
+        if mime in data:
+            return Markup('<img alt="A plot" src="data:{};base64,{}">').format(mime, data[mime])
+    if PLOTLY in data:
+        return Markup('<p class="faint">A plotly figure. It needs Jupyter to be drawn.</p>')
+    if data.get("text/html"):
+        return markup.sanitise(data["text/html"], image)
+    if "text/markdown" in data:
+        return markup.markdown(data["text/markdown"], image=image)
+    if "text/latex" in data:
+        return markup.latex(data["text/latex"])
+    return markup.preformatted(data["text/plain"])
 
 
-def _data_uri(cell: Cell, files: Mapping[str, bytes], name: str) -> str | None:
-    name = unquote(name).removeprefix("./")
-    for mime, content in cell.attachments.get(name.removeprefix("attachment:"), {}).items():
-        return f"data:{mime};base64,{content}"
-    if name in files:
-        return (
-            f"data:{mimetypes.guess_type(name)[0]};base64,{base64.b64encode(files[name]).decode()}"
-        )
-    return None
+class _Album:
+    """The pictures that one page may show."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self.linked: set[str] = set()
+        self._files = files
+        self._room = _MAX_LINKED_BYTES
+
+    def data_uri(self, cell: Cell, link: str) -> str | None:
+        name = unquote(link).removeprefix("./")
+        if name in self._files:
+            self.linked.add(name)
+            ending = PurePosixPath(name).suffix.lower()
+            mime = f"image/{_IMAGE_SUBTYPES.get(ending, ending[1:])}"
+            bundle = {mime: base64.b64encode(self._files[name]).decode()} if self._room > 0 else {}
+        else:
+            bundle = cell.attachments.get(name.removeprefix("attachment:"), {})
+        for mime, content in bundle.items():
+            self._room -= len(content)
+            return f"data:{mime};base64,{content}" if self._room > 0 else None
+        return None

@@ -28,7 +28,11 @@ _MATHML = """annotation math menclose merror mfrac mi mmultiscripts mn mo mover 
 _MATHML_ATTRIBUTES = """accent accentunder depth display displaystyle form height largeop
     linethickness lspace mathvariant maxsize minsize movablelimits rspace scriptlevel stretchy style
     symmetric voffset width"""
-_IMAGE = re.compile(r"data:image/(png|jpeg|gif);base64,")
+_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,")
+_IMAGE_TAG = re.compile(
+    r"""<img\s[^<>]{0,300}?\bsrc=["']?([^"'<>]{1,300}?)["']?(?:\s[^<>]{0,300})?/?>""", re.I
+)
+_SOURCE = re.compile(r"""(?<= src=["'])[^"']*""")
 _LINE = re.compile(r'(?:""".*?"""|[^\n])+\n?|\n', re.S)
 _TOKEN_CLASSES = {Comment: "c", String: "s", Number: "n", Keyword: "k", Name.Function: "f"}
 
@@ -87,7 +91,10 @@ def _parser(*, html: bool) -> MarkdownIt:
 _PARSERS = {True: _parser(html=True), False: _parser(html=False)}
 
 
-def sanitise(html: str) -> Markup:
+def sanitise(html: str, image: Callable[[str], str | None] | None = None) -> Markup:
+    """`image` gives the data URI of a named picture."""
+    if image is not None:
+        html = _SOURCE.sub(lambda name: image(name[0]) or name[0], html)
     return Markup(_cleaner.clean(printable(html)))
 
 
@@ -98,13 +105,24 @@ def preformatted(text: str) -> Markup:
 def markdown(
     source: str, *, trusted: bool = False, image: Callable[[str], str | None] | None = None
 ) -> Markup:
-    """Only `trusted` markdown may hold HTML. `image` gives the data URI of a named picture."""
+    """Only `trusted` markdown may hold HTML."""
     if len(source) > MAX_FORMATTED:
         return preformatted(source)
     if image is None or not ("![" in source or "<img" in source):
         return _plain_markdown(source, trusted)
-    html = _PARSERS[trusted].render(printable(source))
-    return sanitise(re.sub(r'(?<= src=")[^"]*', lambda name: image(name[0]) or name[0], html))
+    source = source if trusted else images_as_markdown(source)
+    return sanitise(_PARSERS[trusted].render(printable(source)), image)
+
+
+def images_as_markdown(source: str) -> str:
+    """A student's HTML stays text, but this one tag is how many of them show a picture."""
+    return _IMAGE_TAG.sub(lambda tag: f"![]({tag[1].replace(' ', '%20')})", source)
+
+
+def latex(source: str) -> Markup:
+    """LaTeX output, which is text with formulas in it, or else one bare formula."""
+    has_formulas = "$" in source or source.lstrip().startswith(r"\begin")
+    return markdown(source if has_formulas else f"$${source}$$")
 
 
 @lru_cache(maxsize=512)

@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from ..engine.assignment import Assignment
+from ..engine.oracle import needs_oracle, read_by_oracle, run_solution
 from ..engine.pool import Pool
-from ..engine.rehearsal import rehearse, with_doubts
 from ..engine.results import Result
 from ..engine.submission import read_submission
-from ..errors import GraderError, Held, Refusal
+from ..errors import GraderError, Held, OutOfTime, Refusal
 from .ci_files import gradescope_json, junit_xml, plain_json
 from .summary import summarise
 from .text import number, one_line
@@ -46,7 +46,7 @@ def score_submission(
         (destinations.gradescope, gradescope_json(result)),
         (destinations.json, plain_json(assignment.name, result)),
     ):
-        if destination is not None and content is not None:
+        if destination is not None:
             destination.parent.mkdir(parents=True, exist_ok=True)
             destination.write_bytes(content)
     if isinstance(result, Held):
@@ -67,11 +67,13 @@ def score_submission(
 def _grade(assignment: Assignment, path: Path, pool: Pool, ignore: Sequence[str]) -> Result | Held:
     grade = partial(pool.grade, assignment)
     try:
-        result = grade(read_submission(path, ignore))
-        # Full marks need no proof that the host can give them.
-        is_full = all(mark.score in (None, mark.points) for mark in result.marks)
-        return result if is_full else with_doubts(result, rehearse(assignment, grade))
+        result = grade(read_submission(path, ignore, assignment))
+        if needs_oracle(result):
+            result = read_by_oracle(assignment, result, run_solution(assignment, grade))
+        return result.with_rulings(assignment.rulings)
     except Held as held:
         return held
+    except OutOfTime as ending:
+        return Held(str(ending))
     except Refusal as refusal:
         return GraderError(str(refusal))

@@ -20,8 +20,8 @@ from typing import Any, NoReturn
 from .failures import place_of
 
 # These only show things, or are parts of the usual packages, so they cannot be the answer.
-_HARMLESS = {"IPython", "ipykernel", "ipywidgets", "matplotlib_inline", "tqdm"}
-_HARMLESS |= {"cycler", "dateutil", "mpl_toolkits", "pyarrow", "pylab", "pytz", "typing_extensions"}
+HARMLESS = {"IPython", "ipykernel", "ipywidgets", "matplotlib_inline", "tqdm"}
+HARMLESS |= {"cycler", "dateutil", "mpl_toolkits", "pyarrow", "pylab", "pytz", "typing_extensions"}
 _OUR_PACKAGE = __name__.partition(".")[0]
 _HEAP_TYPE = 1 << 9
 
@@ -36,7 +36,7 @@ class Watch:
     def __init__(self, bans: Sequence[str], packages: Sequence[str], folder: str) -> None:
         self.caught: str | None = None
         self._bans = bans
-        self._allowed = {*packages, *_HARMLESS, _OUR_PACKAGE, "__main__"}
+        self._allowed = {*packages, *HARMLESS, _OUR_PACKAGE, "__main__"}
         self._folder = folder
         self._banned_code: dict[CodeType, str] = {}
         self._cleared: set[CodeType] = set()

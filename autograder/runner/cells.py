@@ -1,186 +1,233 @@
-"""Run a notebook's cells, one top-level statement at a time."""
+"""Run a notebook's cells in IPython, one top-level statement at a time."""
 
 from __future__ import annotations
-import __future__
 
 import ast
 import asyncio
-import contextlib
-import inspect
-import linecache
+import contextvars
+import hashlib
 import numbers
 import os
-import re
 import sys
 from collections.abc import Callable
 from decimal import Decimal
+from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import numpy as np
-from IPython.core.inputtransformer2 import TransformerManager
+from IPython.core.interactiveshell import InteractiveShell
 
 from ..wire.channel import SHOWING_RESULT
-from ..wire.messages import CellRun, Failure, Step
-from .failures import describe, place_of
+from ..wire.messages import ALL_PATCHES, CellRun, Failure, Preparation, Step
+from .complaints import Complaints
+from .failures import cell_of, describe
 from .guard import Guard
 from .outputs import NoInput, Stream
+from .secrecy import Secrecy
 from .shell import Shell
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_AUTOMAGIC = re.compile(r"(cd|ls|matplotlib|pip|pwd)( +[^=(\n].*)?")
-_FUTURE_FLAGS = __future__.annotations.compiler_flag
 
 
 class CellRunner:
-    """Runs cells in the shell's namespace, which is the real `__main__`."""
+    """Runs cells in the shell's namespace, which is the real `__main__`, as a kernel would.
+
+    `folder` is the working folder, and `root` holds all that the notebook can write.
+    """
 
     def __init__(
-        self, shell: Shell, guard: Guard, folder: str, mark: Callable[[int], None]
+        self, shell: Shell, guard: Guard, folder: str, root: str, mark: Callable[[int], None]
     ) -> None:
         self.namespace: dict[str, Any] = shell.user_ns
         # The source and first error of each cell that failed.
         self.broken: list[tuple[str, Failure]] = []
+        # numpy and decimal keep their settings in it.
+        self.context = contextvars.copy_context()
+        self.loop = asyncio.new_event_loop()
+        self.secrecy = Secrecy(self.namespace, folder, root, ())
         self._shell = shell
         self._guard = guard
         self._folder = folder
+        self._root = root
         self._mark = mark
         self._pid = os.getpid()
-        self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self._instructors: set[str] = set()
-        self._complaint: list[str] | None = None
+        self._complaints = Complaints(folder, self._is_instructors)
+        asyncio.set_event_loop(self.loop)
         sys.stdin = NoInput()
         sys.stdout = Stream(1, lambda text: shell.collector.text("stdout", text))
         sys.stderr = Stream(2, self._write_stderr)
-        sys.displayhook = shell.displayhook
+        shell.before_showing = self._before_showing
         vars(sys.modules["builtins"]).update(shell.builtin_trap.auto_builtins)
 
+    def prepare(self, preparation: Preparation) -> None:
+        self._guard.pin(dict(preparation.pins), self._is_instructors)
+        self.secrecy = Secrecy(self.namespace, self._folder, self._root, preparation.private_files)
+        for name in preparation.modules:
+            self._instructors.add(path := os.path.join(self._folder, name))
+            self._complaints.expect(Path(path).read_text("utf-8", "replace"))
+
     def run(self, step: Step) -> CellRun:
-        shell, is_test = self._shell, step.role == "test"
-        trusted = is_test or step.role == "given"
-        if trusted:
-            self._instructors.add(step.place)
-            self._guard.restore()
-        self._complaint = [] if is_test else None
+        self._step, self._errors = step, list[BaseException]()
+        self._is_test = step.role == "test"
+        self._is_trusted = self._is_test or step.role == "given"
         self._mark(0)
-        shell.events.trigger("pre_execute")
-        shell.events.trigger("pre_run_cell", _CellInfo(step.source))
-        errors, value = self._execute(step, trusted)
-        self.exit_if_forked()
-        if is_test:
-            errors += shell.shown_errors
-        tampered = self._guard.restore(step.source) if trusted else ()
-        complaint, self._complaint = "".join(self._complaint or ()), None
-        self._finish(step, value)
-        errors += [error for error in shell.shown_errors if not is_test]
-        shell.shown_errors.clear()
-        failures = tuple(describe(error, self._folder) for error in errors)
-        if failures:
-            self.broken.append((step.source, failures[0]))
-        score = _as_score(value) if is_test and not _ends_in_semicolon(step.source) else None
-        return CellRun(shell.collector.take(), failures, score, complaint, tampered)
-
-    def _finish(self, step: Step, value: object) -> None:
-        shell = self._shell
-        self._mark(SHOWING_RESULT)
-        if SHOWING_RESULT not in step.fatal_lines:
-            if value is not None and not _ends_in_semicolon(step.source):
-                try:
-                    shell.displayhook(value)
-                except Exception as error:
-                    shell.shown_errors.append(error)
-            shell.events.trigger("post_execute")
-            shell.events.trigger("post_run_cell", None)
-        elif "matplotlib.pyplot" in sys.modules:
-            sys.modules["matplotlib.pyplot"].close("all")
-        self._guard.watch_new_modules()
-        shell.execution_count += 1
-
-    def _execute(self, step: Step, trusted: bool) -> tuple[list[BaseException], object]:
-        if 0 in step.fatal_lines:
-            return [], None
-        filename = f"<{step.place}>"
-        try:
-            tree = self._parse(step.source, filename)
-        except Exception as error:
-            return [error], None
-        if trusted:
-            self._guard.rewrite(tree, is_test=step.role == "test")
-        errors: list[BaseException] = []
-        value = None
-        definitions_only = step.role == "definitions"
-        for statement in tree.body:
-            last_line = statement.end_lineno or statement.lineno
-            if any(statement.lineno <= line <= last_line for line in step.fatal_lines):
-                definitions_only = True
-            elif not definitions_only or _is_definition(statement):
-                self._mark(statement.lineno)
-                try:
-                    value = self._run_statement(statement, filename)
-                except BaseException as error:
-                    errors.append(error)
-                    value = None
-                    # An import that fails stops only the code that needs it.
-                    definitions_only |= not isinstance(statement, _IMPORTS)
-                if trusted and isinstance(statement, _NAMED):
-                    self._guard.defined(statement.name, self.namespace.get(statement.name))
-            if step.role == "test" and (errors or definitions_only):
-                break
-        return errors, value
-
-    def _parse(self, source: str, filename: str) -> ast.Module:
-        linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
-        history: Any = self._shell.history_manager
-        history.input_hist_parsed.append(source)
-        history.input_hist_raw.append(source)
-        if _AUTOMAGIC.fullmatch(source.strip()) and source.split()[0] not in self.namespace:
-            source = "%" + source.strip()
-        # Most cells are plain Python, and IPython's transformer is slow.
-        with contextlib.suppress(SyntaxError):
-            return ast.parse(source, filename)
-        blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
-        return ast.parse("\n" * blank_lines + TransformerManager().transform_cell(source), filename)
-
-    def _run_statement(self, statement: ast.stmt, filename: str) -> object:
-        if isinstance(statement, ast.Expr):
-            code = compile(ast.Expression(statement.value), filename, "eval", self._flags, True)
-        else:
-            code = compile(ast.Module([statement], []), filename, "exec", self._flags, True)
-        self._flags |= code.co_flags & _FUTURE_FLAGS
-        result = eval(code, self.namespace)
-        return asyncio.run(result) if code.co_flags & inspect.CO_COROUTINE else result
+        self._patched = self._restore() if self._is_trusted or step.patches == ALL_PATCHES else []
+        if self._is_trusted:
+            self._instructors.add(step.place)
+            self._complaints.expect(step.source)
+        task = self.context.run(self.loop.create_task, self._run_in_loop())
+        return self.loop.run_until_complete(task)
 
     def exit_if_forked(self) -> None:
         """End a child that returned from `os.fork()`, so that only one process answers."""
         if os.getpid() != self._pid:
             os._exit(0)
 
+    async def _run_in_loop(self) -> CellRun:
+        shell, step, is_test = self._shell, self._step, self._is_test
+        compiler: Any = shell.compile
+        compiler.place, shell.is_trusted = step.place, self._is_trusted
+        shell.on_failed_command = self._complaints.add if is_test else None
+        if is_test:
+            self._complaints.begin()
+        result = await self._run_in_shell()
+        complaint, unit_errors = self._complaints.end() if is_test else ("", [])
+        errors = [*self._errors, *unit_errors]
+        tampered = self._settle_patches()
+        self._show_figures(result)
+        errors += shell.shown_errors * (not is_test)
+        shell.shown_errors.clear()
+        self._guard.watch_new_modules()
+        self.context = contextvars.copy_context()
+        failures = tuple(describe(error, self._folder) for error in errors)
+        if failures:
+            self.broken.append((step.source, failures[0]))
+        value, mask = _as_score(result.result) if is_test else (None, "")
+        findings = complaint, tuple(tampered), tuple(self._patched), self.secrecy.end()
+        return CellRun(shell.collector.take(), failures, value, mask, *findings)
+
+    async def _run_in_shell(self) -> Any:
+        shell, step = self._shell, self._step
+        source = "" if 0 in step.fatal_lines else step.source
+        try:
+            transformed, error = shell.transform_cell(source), None
+        except Exception:
+            transformed, error = source, sys.exc_info()
+        shell.run_statements = self._run_statements
+        result = await shell.run_cell_async(
+            source, store_history=True, transformed_cell=transformed, preprocessing_exc_tuple=error
+        )
+        if shell.run_statements is not None and source.strip():
+            # It never came to its statements.
+            shell.run_statements = None
+            self._errors.append(result.error_before_exec or RuntimeError("the cell did not run"))
+            shell.shown_errors.clear()
+        return result
+
+    async def _run_statements(
+        self, statements: list[ast.stmt], name: str, *, interactivity: str, **options: Any
+    ) -> bool:
+        shell, step, result = self._shell, self._step, options["result"]
+        if self._is_trusted:
+            # Again, since a callback of the student's may have run just before the cell.
+            self._patched += self._restore() if any(shell.events.callbacks.values()) else []
+            self._guard.rewrite(ast.Module(statements, []), step.source, is_test=self._is_test)
+        # A cell magic makes one statement of all its lines.
+        hidden_from = min(step.hidden_from, statements[-1].end_lineno or 1) if statements else 0
+        definitions_only, errors_before = False, len(shell.shown_errors)
+        for statement in statements:
+            last_line = statement.end_lineno or statement.lineno
+            if any(statement.lineno <= line <= last_line for line in step.fatal_lines):
+                definitions_only = True
+            elif not definitions_only or _is_definition(statement):
+                if 0 < hidden_from <= last_line:
+                    self.secrecy.begin()
+                is_shown = interactivity == "all" or statement is statements[-1]
+                mode = interactivity if is_shown else "none"
+                error = await self._run_statement(statement, name, mode, **options)
+                # A magic shows an error of the code inside it, and goes on.
+                shown = shell.shown_errors[errors_before:]
+                self._errors += [*filter(None, [error]), *(e for e in shown if e is not error)]
+                del shell.shown_errors[errors_before:]
+                # An import that fails stops only the code that needs it.
+                definitions_only |= error is not None and not isinstance(statement, _IMPORTS)
+            if self._is_test and (self._errors or definitions_only):
+                break
+        result.error_in_exec = self._errors[0] if self._errors else None
+        return bool(self._errors)
+
+    async def _run_statement(
+        self, statement: ast.stmt, name: str, mode: str, *, compiler: Any, result: Any
+    ) -> BaseException | None:
+        secrecy = self.secrecy
+
+        def compile_and_look(*arguments: object) -> CodeType:
+            code: CodeType = compiler(*arguments)
+            only_defines = isinstance(statement, _NAMED)
+            if secrecy.has_secrets and secrecy.is_used_by(code, only_defines=only_defines):
+                secrecy.begin()
+            return code
+
+        vars(compile_and_look)["extra_flags"] = compiler.extra_flags
+        result.result = result.error_in_exec = result.error_before_exec = None
+        self._mark(statement.lineno)
+        await InteractiveShell.run_ast_nodes(
+            self._shell, [statement], name, mode, compile_and_look, result
+        )
+        self.exit_if_forked()
+        self._complaints.from_programs(self._shell.collector.drain_descriptors())
+        error: BaseException | None = result.error_in_exec
+        if error is None:
+            error, result.error_before_exec = result.error_before_exec, None
+        if error is None and secrecy.has_secrets:
+            secrecy.forget(_surely_bound(statement))
+        if self._is_trusted and isinstance(statement, _NAMED):
+            self._guard.defined(statement.name, self.namespace.get(statement.name))
+        return error
+
+    def _restore(self) -> list[str]:
+        self._shell.drop_replaced_methods()
+        return self._guard.restore(self._step.patches)
+
+    def _settle_patches(self) -> list[str]:
+        """Keep what the instructor's cell patched. Return what the student's code did meanwhile."""
+        step = self._step
+        if not (self._is_trusted or step.patches):
+            return []
+        replaced = self._guard.replaced()
+        if replaced:
+            self._patched = replaced if step.patches == ALL_PATCHES else self._patched + replaced
+            self._guard.adopt(step.patches, step.source if self._is_trusted else "")
+        elif step.patches == ALL_PATCHES:
+            self._patched = []
+        return self._guard.restore() if self._is_trusted else []
+
+    def _before_showing(self) -> bool:
+        if SHOWING_RESULT in self._step.fatal_lines:
+            return False
+        if self._shell.ast_node_interactivity != "all":
+            self._mark(SHOWING_RESULT)
+        return True
+
+    def _show_figures(self, result: object) -> None:
+        self._mark(SHOWING_RESULT)
+        if SHOWING_RESULT not in self._step.fatal_lines:
+            self._shell.events.trigger("post_execute")
+            self._shell.events.trigger("post_run_cell", result)
+        elif "matplotlib.pyplot" in sys.modules:
+            sys.modules["matplotlib.pyplot"].close("all")
+
     def _write_stderr(self, text: str) -> None:
-        self._shell.collector.text("stderr", text)
-        if self._complaint is not None and len(self._complaint) < 100 and self._test_is_speaking():
-            self._complaint.append(text)
+        # IPython's advice after a SystemExit is for a terminal.
+        if "To exit: use 'exit', 'quit'" not in text:
+            self._shell.collector.text("stderr", text)
+            self._complaints.from_python(text)
 
-    def _test_is_speaking(self) -> bool:
-        """False for a warning, and for anything that the student's code writes."""
-        frame = inspect.currentframe()
-        spoken = False
-        while frame is not None:
-            module = frame.f_globals.get("__name__", "")
-            if module.endswith("warnings") or module.startswith(("matplotlib", "tqdm")):
-                return False
-            if frame.f_code is CellRunner.run.__code__:
-                return spoken
-            place = place_of(frame, self._folder)
-            if place is not None and place not in self._instructors:
-                return False
-            spoken = spoken or place is not None
-            frame = frame.f_back
-        return False
-
-
-class _CellInfo:
-    def __init__(self, source: str) -> None:
-        self.raw_cell = self.transformed_cell = source
+    def _is_instructors(self, filename: str) -> bool:
+        return (cell_of(filename) or filename) in self._instructors
 
 
 def _is_definition(statement: ast.stmt) -> bool:
@@ -191,18 +238,27 @@ def _is_definition(statement: ast.stmt) -> bool:
     return isinstance(statement, _IMPORTS + _NAMED)
 
 
-def _ends_in_semicolon(source: str) -> bool:
-    return source.rstrip().endswith(";")
+def _surely_bound(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, _NAMED):
+        return [statement.name]
+    targets = statement.targets if isinstance(statement, ast.Assign) else []
+    nodes = (node for target in targets for node in ast.walk(target))
+    return [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
 
 
-def _as_score(value: object) -> bool | float | None:
-    if isinstance(value, np.ndarray) and (value.ndim == 0 or value.dtype == bool):
-        value = value.all() if value.dtype == bool else value.item()
+def _as_score(value: object) -> tuple[bool | float | None, str]:
+    """A truth value or a number, and the digest of an array of truth values."""
+    if type(value).__module__.startswith("pandas") and hasattr(value, "to_numpy"):
+        value = np.asarray(value) if np.all(getattr(value, "dtypes", None) == bool) else None  # noqa: E721
+    if isinstance(value, np.ndarray) and value.dtype == bool and value.ndim:
+        return bool(value.all()), hashlib.sha256(value.tobytes()).hexdigest()[:16]
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
     if isinstance(value, (bool, np.bool_)):
-        return bool(value)
+        return bool(value), ""
     if isinstance(value, (numbers.Real, Decimal)):
         try:
-            return float(value)
+            return float(value), ""
         except OverflowError:
-            return float("inf")
-    return None
+            return float("inf"), ""
+    return None, ""

@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
+import dis
+import errno
 import linecache
 import os
+import re
+import socket
 import traceback
+from collections.abc import Iterator
 from types import FrameType
 
-from ..wire.messages import MAX_FRAMES, MAX_MESSAGE, Failure, Frame
+from ..wire.messages import MAX_DENIALS, MAX_FRAMES, MAX_MESSAGE, Denial, Failure, Frame
 
 _OURS = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+_RAISE = dis.opmap["RAISE_VARARGS"]
+_NETWORK = (errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ECONNREFUSED, errno.EADDRNOTAVAIL)
+_SYSTEM = (errno.EPERM, errno.ENOSYS, errno.ENOTSUP, errno.EXDEV)
+_PATH = re.compile(r"(?<![\w.:/])(?:~|\.\.)?/[^\s'\",:;()]+")
+
+
+def cell_of(filename: str) -> str | None:
+    """The place that `shell.Compiler` put in the name of a cell's code."""
+    return filename.partition(" of ")[2][:-1] or None if filename.startswith("<ipython-") else None
 
 
 def place_of(frame: FrameType, folder: str) -> str | None:
     """Name the cell or the file in `folder` that `frame` runs. None for a library or for us."""
     filename = frame.f_code.co_filename
-    if filename.startswith("<cell "):
-        return filename[1:-1]
+    if cell := cell_of(filename):
+        return cell
     if filename.startswith(_OURS) or "site-packages" in filename[len(folder) :]:
         return None
     if filename.startswith(folder + os.sep):
@@ -36,11 +50,60 @@ def describe(error: BaseException, folder: str) -> Failure:
         message = str(error)
     except Exception:
         message = ""
-    if isinstance(error, SyntaxError) and (error.filename or "").startswith("<cell "):
-        place = str(error.filename)[1:-1]
+    if isinstance(error, SyntaxError) and (place := cell_of(error.filename or "")):
         frames.append(Frame(place, error.lineno or 1, "<module>", (error.text or "").strip()))
         message = error.msg
     # The first frame says which line of a test failed; the last ones say why.
     kept = frames if len(frames) <= MAX_FRAMES else [frames[0], *frames[1 - MAX_FRAMES :]]
     kind = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
-    return Failure(kind, message[:MAX_MESSAGE], tuple(kept))
+    denials = (denial for each in _chain(error) for denial in _denials(each, folder))
+    return Failure(
+        kind, message[:MAX_MESSAGE], tuple(kept), (*dict.fromkeys(denials),)[:MAX_DENIALS]
+    )
+
+
+def _chain(error: BaseException) -> list[BaseException]:
+    """The error and those behind it. Libraries wrap the one that the system gave."""
+    chain = [error]
+    for each in chain:
+        behind = (each.__cause__, each.__context__, *each.args[:3])
+        for other in behind if len(chain) < 20 else ():
+            if isinstance(other, BaseException) and not any(other is seen for seen in chain):
+                chain.append(other)
+    return chain
+
+
+def _denials(error: BaseException, folder: str) -> Iterator[Denial]:
+    if not isinstance(error, (OSError, ModuleNotFoundError)) or _is_made_up(error, folder):
+        return
+    if isinstance(error, ModuleNotFoundError):
+        yield Denial("package", str(error.name))
+    elif isinstance(error, socket.gaierror) or error.errno in _NETWORK:
+        yield Denial("network")
+    elif error.errno in _SYSTEM:
+        yield Denial("system call", os.strerror(error.errno))
+    elif error.errno in (None, errno.ENOENT, errno.EACCES, errno.EROFS):
+        kind = "missing" if error.errno in (None, errno.ENOENT) else "refused"
+        names = [n for n in (error.filename, error.filename2) if isinstance(n, (str, os.PathLike))]
+        # numpy and others look for the file themselves, and name it only in their message.
+        for name in names or _PATH.findall(str(error)[:MAX_MESSAGE]):
+            yield Denial(kind, _from_folder(str(name), folder))
+
+
+def _from_folder(path: str, folder: str) -> str:
+    try:
+        here = os.getcwd()
+    except OSError:
+        return path
+    return path if here == folder or path.startswith("~") else os.path.join(here, path)
+
+
+def _is_made_up(error: BaseException, folder: str) -> bool:
+    """Whether the notebook's own `raise` gave it, and not a call."""
+    last = error.__traceback__
+    while last is not None and last.tb_next is not None:
+        last = last.tb_next
+    if last is None:
+        return True
+    frame = last.tb_frame
+    return frame.f_code.co_code[last.tb_lasti] == _RAISE and place_of(frame, folder) is not None

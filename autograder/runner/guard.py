@@ -9,11 +9,15 @@ import operator
 import pkgutil
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import islice
 from typing import Any
 
+from ..wire.messages import ALL_PATCHES
+
 _WATCHED = (
+    "IPython.core.interactiveshell:InteractiveShell",
     "builtins",
     "math",
     "nose.tools",
@@ -29,6 +33,7 @@ _PREFIX = "_mlgrader_"
 _COMPARES = re.compile(r"assert|allclose|isclose|array_equal|eq_$")
 _PLAIN = frozenset({bool, int, float, str, type(None)})
 _MISSING = object()
+_DEEPEST = 3
 
 
 class Guard:
@@ -38,25 +43,31 @@ class Guard:
         self._pins: dict[str, str] = {}
         self._unresolved: set[str] = set()
         self._watched: dict[str, tuple[Any, dict[str, object]]] = {}
+        self._is_instructors: Callable[[str], bool] = lambda filename: False
         self._codes: list[tuple[Any, object]] = []
         self.watch_new_modules()
 
-    def pin(self, pins: Mapping[str, str]) -> None:
-        """`pins` maps a name to what it imports, or to "" if an instructor's cell defines it."""
+    def pin(self, pins: Mapping[str, str], is_instructors: Callable[[str], bool]) -> None:
+        """`pins` maps a name to what it imports, or to "" if an instructor's cell defines it.
+
+        `is_instructors` tells by the name of a file or a cell whose code it is.
+        """
+        self._is_instructors = is_instructors
         self._pins = dict(pins)
         self._unresolved = {name for name, target in pins.items() if target}
-        setattr(builtins, _PREFIX + "comparable", _comparable)
+        setattr(builtins, _PREFIX + "comparable", self._comparable)
 
-    def rewrite(self, tree: ast.Module, *, is_test: bool) -> None:
+    def rewrite(self, tree: ast.Module, source: str, *, is_test: bool) -> None:
         """Point an instructor's cell at the pinned names, whatever the student rebinds."""
+        vetted = partial(_vetted, uses_any="ANY" in source)
         for node in ast.walk(tree):
             if isinstance(node, ast.Name):
                 if node.id in self._pins and self._resolve(node.id):
                     node.id = _PREFIX + node.id
             elif is_test and isinstance(node, ast.Compare):
-                node.left, *node.comparators = map(_vetted, [node.left, *node.comparators])
+                node.left, *node.comparators = map(vetted, [node.left, *node.comparators])
             elif is_test and isinstance(node, ast.Call) and _COMPARES.search(_called_name(node)):
-                node.args = [_vetted(argument) for argument in node.args]
+                node.args = [vetted(argument) for argument in node.args]
 
     def _resolve(self, name: str) -> bool:
         if name in self._unresolved:
@@ -86,54 +97,77 @@ class Guard:
                     if _COMPARES.search(name) and hasattr(value, "__code__")
                 ]
 
-    def restore(self, instructors_source: str = "") -> tuple[str, ...]:
-        """Undo each replacement that `instructors_source` did not make, and name it."""
-        undone = []
+    def replaced(self) -> list[str]:
+        """The watched functions that are not what they were."""
+        return [name for name, _, _, _ in self._replacements()]
+
+    def _replacements(self) -> Iterator[tuple[str, Any, dict[str, object], str]]:
         for target, (owner, functions) in self._watched.items():
             current = vars(owner)
-            if all(map(operator.is_, functions.values(), map(current.get, functions))):
-                continue
-            for name, original in list(functions.items()):
-                if current.get(name, _MISSING) is original:
-                    continue
-                if re.search(rf"""\.{name}\s*=[^=]|['".]{name}['"]""", instructors_source):
-                    functions[name] = current.get(name)
-                else:
-                    setattr(owner, name, original)
-                    undone.append(f"{target.replace(':', '.')}.{name}")
+            if not all(map(operator.is_, functions.values(), map(current.get, functions))):
+                for name, original in list(functions.items()):
+                    if current.get(name) is not original:
+                        yield f"{target.replace(':', '.')}.{name}", owner, functions, name
+
+    def adopt(self, patches: Collection[str], instructors_source: str = "") -> None:
+        """Take for the truth each replacement that is in `patches`, or that the source makes."""
+        for full_name, owner, functions, name in self._replacements():
+            is_written = re.search(rf"""\.{name}\s*=[^=]|['".]{name}['"]""", instructors_source)
+            if is_written or patches == ALL_PATCHES or full_name in patches:
+                functions[name] = vars(owner).get(name)
+
+    def restore(self, spared: Collection[str] = ()) -> list[str]:
+        """Undo the replacements, and name them."""
+        undone = []
+        for full_name, owner, functions, name in self._replacements():
+            if full_name not in spared:
+                setattr(owner, name, functions[name])
+                undone.append(full_name)
         for function, code in self._codes:
             if function.__code__ is not code:
                 function.__code__ = code
                 undone.append(function.__name__)
-        return tuple(undone)
+        return undone
+
+    def _comparable(self, value: object, any_from_depth: int) -> object:
+        if self._equals_everything(value, 0, any_from_depth):
+            raise AssertionError("this value claims to equal everything")
+        return value
+
+    def _equals_everything(self, value: object, depth: int, any_from_depth: int) -> bool:
+        kind = type(value)
+        if kind in _PLAIN:
+            return False
+        if kind in (list, tuple, dict):
+            items: Iterable[object] = value.values() if isinstance(value, dict) else value  # type: ignore[assignment]
+            return depth < _DEEPEST and any(
+                self._equals_everything(item, depth + 1, any_from_depth)
+                for item in islice(items, 20)
+            )
+        if kind.__module__.startswith(("numpy", "pandas", "scipy", "builtins", "_pytest")):
+            return False
+        if kind.__module__ == "unittest.mock" and depth >= any_from_depth:
+            return False
+        with contextlib.suppress(Exception):
+            if (value == _MISSING) is True:
+                code = getattr(kind.__eq__, "__code__", None)
+                return code is None or not self._is_instructors(code.co_filename)
+        return False
 
 
 def _called_name(call: ast.Call) -> str:
     return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
 
 
-def _vetted(node: ast.expr) -> ast.expr:
+def _vetted(node: ast.expr, *, uses_any: bool) -> ast.expr:
+    """`mock.ANY` passes where the test itself put it: in this operand, or inside a variable."""
     if isinstance(node, (ast.Constant, ast.Starred)):
         return node
-    name = ast.copy_location(ast.Name(_PREFIX + "comparable", ast.Load()), node)
-    return ast.copy_location(ast.Call(name, [node], []), node)
-
-
-def _comparable(value: object) -> object:
-    if _equals_everything(value, depth=3):
-        raise AssertionError("this value claims to equal everything")
-    return value
-
-
-def _equals_everything(value: object, depth: int) -> bool:
-    kind = type(value)
-    if kind in _PLAIN:
-        return False
-    if kind in (list, tuple, dict):
-        items: Iterable[object] = value.values() if isinstance(value, dict) else value  # type: ignore[assignment]
-        return depth > 0 and any(_equals_everything(item, depth - 1) for item in islice(items, 20))
-    if kind.__module__.startswith(("numpy", "pandas", "scipy", "builtins", "_pytest")):
-        return False
-    with contextlib.suppress(Exception):
-        return (value == _MISSING) is True
-    return False
+    any_from_depth = _DEEPEST + 1
+    if uses_any and re.search(r"ANY\b", ast.unparse(node)):
+        any_from_depth = 0
+    elif uses_any and not isinstance(node, ast.Call):
+        any_from_depth = 1
+    parts = ast.Name(_PREFIX + "comparable", ast.Load()), ast.Constant(any_from_depth)
+    name, depth = (ast.copy_location(part, node) for part in parts)
+    return ast.copy_location(ast.Call(name, [node, depth], []), node)

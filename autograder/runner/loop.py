@@ -8,20 +8,22 @@ import io
 import os
 import random
 import sys
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO
 
 import numpy as np
 import numpy.random
 
 from ..wire.channel import IMPORTED_IN_CALL, Streams, write_progress
-from ..wire.messages import Call, CellRun, Step
-from ..wire.peer import Function, Peer
+from ..wire.messages import Call, CellRun, Preparation, Step
+from ..wire.peer import Function, Peer, RemoteError
+from .answers import Answers
 from .calls import perform
 from .cells import CellRunner
 from .guard import Guard
 from .shell import make_shell
+
+_MEMORY_STEP = 2**24
 
 
 class Runner:
@@ -29,6 +31,8 @@ class Runner:
 
     def __init__(self) -> None:
         os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
+        # Its default adds megabytes of JavaScript to the first figure.
+        os.environ["PLOTLY_RENDERER"] = "plotly_mimetype"
         self._shell = make_shell()
         self._guard = Guard()
 
@@ -39,57 +43,75 @@ class Runner:
                 importlib.import_module(module)
         self._guard.watch_new_modules()
 
-    def rehearse(self, source: str) -> None:
+    def warm_up(self, source: str) -> None:
         """Run our own code once, so that no fork pays for what is set up on first use."""
         streams = sys.stdin, sys.stdout, sys.stderr
-        before = dict(self._shell.user_ns)
-        CellRunner(self._shell, self._guard, os.getcwd(), lambda line: None).run(
-            Step("cell 0", source, "test")
-        )
-        self._shell.user_ns.clear()
-        self._shell.user_ns.update(before)
-        history: Any = self._shell.history_manager
-        del history.input_hist_parsed[1:], history.input_hist_raw[1:]
-        self._shell.execution_count = 1
+        cells = CellRunner(self._shell, self._guard, os.getcwd(), os.getcwd(), lambda line: None)
+        cells.run(Step("cell 0", source, "test", hidden_from=1))
+        cells.loop.close()
+        self._shell.reset()  # type: ignore[no-untyped-call]
         sys.stdin, sys.stdout, sys.stderr = streams
 
-    def serve(self, incoming: BinaryIO, outgoing: BinaryIO, progress: io.FileIO) -> None:
-        """Answer until the grader hangs up. The working folder is the current one."""
+    def serve(
+        self,
+        incoming: BinaryIO,
+        outgoing: BinaryIO,
+        progress: io.FileIO,
+        root: str | None = None,
+        peak_memory: Callable[[], int] = lambda: 0,
+    ) -> None:
+        """Answer until the grader hangs up. The working folder is the current one, below `root`."""
         folder = os.getcwd()
         # As in Jupyter: after the standard library, and before the installed packages.
         installed = [index for index, entry in enumerate(sys.path) if entry.endswith("-packages")]
         sys.path.insert(min(installed, default=0), folder)
         _seed()
         self._shell.collector.capture_descriptors()
-        cells = CellRunner(self._shell, self._guard, folder, partial(write_progress, progress))
-        answers: dict[str, Any] = {}
+        self._shell.start_in(folder)
+        reported_peak = peak_memory()
+
+        def mark(line: int) -> None:
+            nonlocal reported_peak
+            # Before the line moves on, so that a peak is charged to the statement that made it.
+            if (peak := peak_memory()) > reported_peak + _MEMORY_STEP:
+                reported_peak = peak
+                with contextlib.suppress(RemoteError):
+                    peer.call("memory_grew", (), {})
+            write_progress(progress, line)
+
+        cells = CellRunner(self._shell, self._guard, folder, root or folder, mark)
+        answers = Answers((), cells.namespace)
         notice = _ImportNotice(progress)
 
-        def prepare(pins: dict[str, str], names: list[str]) -> None:
-            self._guard.pin(pins)
-            answers.update(dict.fromkeys(names))
+        def prepare(*request: Any) -> None:
+            nonlocal answers
+            preparation = Preparation(*request)
+            cells.prepare(preparation)
+            answers = Answers(preparation.answers, cells.namespace)
 
         def run_cell(*request: Any) -> CellRun:
-            run = cells.run(Step(*request))
-            answers.update({n: f for n in answers if callable(f := cells.namespace.get(n))})
+            step = Step(*request)
+            run = cells.run(step)
+            answers.note(is_given=step.role == "given")
             return run
 
         def call(*request: Any) -> object:
-            # `softmax = softmax(scores)` in a scratch cell does not take the answer away.
-            for name, function in answers.items():
-                if function is not None and not callable(cells.namespace.get(name)):
-                    cells.namespace[name] = function
+            answers.restore()
             write_progress(progress, 0)
             sys.meta_path.insert(0, notice)
-            outcome = perform(Call(*request), cells.namespace, folder, cells.broken)
+            outcome = cells.context.run(
+                perform, Call(*request), cells.namespace, folder, cells.broken
+            )
             sys.meta_path.remove(notice)
             cells.exit_if_forked()
             self._shell.collector.take()
             return outcome
 
         services: dict[str, Function] = {"prepare": prepare, "run_cell": run_cell, "call": call}
+        services["private_files"] = lambda: tuple(cells.secrecy.files)
+        peer = Peer(Streams(incoming, outgoing), services)
         with contextlib.suppress(EOFError):
-            Peer(Streams(incoming, outgoing), services).answer_forever()
+            peer.answer_forever()
 
 
 class _ImportNotice:

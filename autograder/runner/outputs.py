@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import base64
 import io
+import json
 import os
 import tempfile
 from collections.abc import Callable, Mapping
 from typing import NoReturn
 
-from ..wire.messages import DISPLAY_TYPES, Output
+from ..wire.messages import DISPLAY_TYPES, PLOTLY, Output
 
 MAX_TEXT = 20_000
 MAX_DISPLAY = 4 * 2**20
@@ -20,23 +21,31 @@ class Collector:
     """The outputs of the current cell. Output past the cap is dropped, never an error."""
 
     def __init__(self) -> None:
-        self._spool: io.FileIO | None = None
+        self._spools: dict[str, io.FileIO] = {}
         self._reset()
 
     def _reset(self) -> None:
         self._outputs: list[tuple[str, list[str] | dict[str, str]]] = []
+        self._by_id: dict[object, list[dict[str, str]]] = {}
         self._text_left = MAX_TEXT
         self._display_left = MAX_DISPLAY
-        self._cut = False
+        self._cut = self._clears_next = False
 
     def capture_descriptors(self) -> None:
-        """Also collect what shell commands and compiled code write."""
-        descriptor, _ = tempfile.mkstemp()
-        self._spool = io.FileIO(descriptor, "r+")
-        os.dup2(descriptor, 1)
-        os.dup2(descriptor, 2)
+        """Also collect what programs and compiled code write."""
+        for descriptor, stream in ((1, "stdout"), (2, "stderr")):
+            self._spools[stream] = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            os.dup2(self._spools[stream].fileno(), descriptor)
+
+    def clear(self, *, at_next_output: bool) -> None:
+        if at_next_output:
+            self._clears_next = True
+        else:
+            self._reset()
 
     def text(self, stream: str, text: str) -> None:
+        if self._clears_next:
+            self._reset()
         if len(text) > self._text_left or len(self._outputs) >= MAX_OUTPUTS:
             self._cut = True
             text = text[: self._text_left] if len(self._outputs) < MAX_OUTPUTS else ""
@@ -49,27 +58,38 @@ class Collector:
         else:
             self._outputs.append((stream, [text]))
 
-    def display(self, kind: str, data: Mapping[str, object]) -> None:
-        bundle = {
-            mime: base64.b64encode(content).decode() if isinstance(content, bytes) else str(content)
-            for mime in DISPLAY_TYPES
-            if (content := data.get(mime)) is not None
-        }
-        bundle["text/plain"] = bundle.get("text/plain", "")[:MAX_TEXT]
-        # JSON spends up to twelve bytes on a character outside ASCII.
-        size = sum(len(part) * (1 if part.isascii() else 12) for part in bundle.values())
-        if size > self._display_left or len(self._outputs) >= MAX_OUTPUTS:
+    def display(self, kind: str, data: Mapping[str, object], identity: object = None) -> None:
+        if self._clears_next:
+            self._reset()
+        bundle = _bundle(data)
+        if _size(bundle) > self._display_left or len(self._outputs) >= MAX_OUTPUTS:
             self._cut = True
             return
-        self._display_left -= size
+        self._display_left -= _size(bundle)
         self._outputs.append((kind, bundle))
+        if identity is not None:
+            self._by_id.setdefault(identity, []).append(bundle)
 
-    def drain_descriptors(self) -> None:
-        if self._spool is not None and self._spool.tell():
-            self._spool.seek(0)
-            self.text("stdout", self._spool.read(MAX_TEXT + 1).decode(errors="replace"))
-            self._spool.seek(0)
-            self._spool.truncate()
+    def update(self, identity: object, data: Mapping[str, object]) -> None:
+        new = _bundle(data)
+        for bundle in self._by_id.get(identity, ()):
+            if (growth := _size(new) - _size(bundle)) <= self._display_left:
+                self._display_left -= growth
+                bundle.clear()
+                bundle.update(new)
+
+    def drain_descriptors(self) -> str:
+        """Return what came on stderr."""
+        text = ""
+        for stream, spool in self._spools.items():
+            text = ""
+            if spool.tell():
+                spool.seek(0)
+                text = spool.read(MAX_TEXT + 1).decode(errors="replace")
+                spool.seek(0)
+                spool.truncate()
+                self.text(stream, text)
+        return text
 
     def take(self) -> tuple[Output, ...]:
         self.drain_descriptors()
@@ -83,19 +103,43 @@ class Collector:
         return tuple(outputs)
 
 
+def _bundle(data: Mapping[str, object]) -> dict[str, str]:
+    bundle = {mime: _as_text(mime, data[mime]) for mime in DISPLAY_TYPES if data.get(mime)}
+    return {**bundle, "text/plain": bundle.get("text/plain", "")[:MAX_TEXT]}
+
+
+def _as_text(mime: str, content: object) -> str:
+    if mime == PLOTLY:
+        return json.dumps(content, default=str)
+    if mime == "image/svg+xml" and isinstance(content, str):
+        content = content.encode(errors="replace")
+    return base64.b64encode(content).decode() if isinstance(content, bytes) else str(content)
+
+
+def _size(bundle: dict[str, str]) -> int:
+    # JSON spends up to twelve bytes on a character outside ASCII.
+    return sum(len(part) * (1 if part.isascii() else 12) for part in bundle.values())
+
+
 class Stream(io.TextIOBase):
     """Takes the place of sys.stdout or sys.stderr."""
 
-    encoding = "utf-8"
+    encoding = "UTF-8"
 
     def __init__(self, descriptor: int, sink: Callable[[str], None]) -> None:
         self._descriptor = descriptor
         self._sink = sink
+        self._pid = os.getpid()
+        self.name = ("stdout", "stderr")[descriptor - 1]
 
     def write(self, text: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
-        self._sink(text)
+        if os.getpid() == self._pid:
+            self._sink(text)
+        else:
+            # A forked worker's copy of the collector is never read.
+            os.write(self._descriptor, text.encode(errors="replace"))
         return len(text)
 
     def writable(self) -> bool:

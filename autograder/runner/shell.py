@@ -1,55 +1,142 @@
-"""An IPython shell that hands what it would show to a collector."""
+"""An IPython shell that hands what it would show to a collector, and its statements to a runner."""
 
 from __future__ import annotations
 
+import ast
+import os
 import re
+import subprocess
 import sys
+import tempfile
+from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Any
 
+from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from ..wire.messages import DISPLAY_TYPES
-from .outputs import Collector
+from .outputs import MAX_TEXT, Collector
 
 _ONLY_INSTALLS = re.compile(r"(\S+ -m )?(pip3?|conda|mamba) +(-q +)?install [^;&|\n]*")
+# Anything that could be one of IPython's additions to Python.
+_SPECIAL = re.compile(r"\A\s*[ \t]|^[ \t]*(?:[%!?,;/]|>>>|In \[)|=\s*[%!]|\?[ \t]*$", re.M)
+
+
+class Compiler(CachingCompiler):
+    """Adds the cell's place to IPython's name for its code, which libraries look for."""
+
+    place = ""
+
+    def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
+        return f"{super().get_code_name(raw_code, transformed_code, number)[:-1]} of {self.place}>"
 
 
 class _Publisher(DisplayPublisher):
-    def publish(self, data: Any, *args: Any, **kwargs: Any) -> None:
-        Shell.instance().collector.display("display", data)
+    def publish(self, data: Any, *args: Any, **options: Any) -> None:
+        collector = Shell.instance().collector
+        identity = (options.get("transient") or {}).get("display_id")
+        if options.get("update"):
+            collector.update(identity, data)
+        else:
+            collector.display("display", data, identity)
 
     def clear_output(self, wait: bool = False) -> None:
-        Shell.instance().collector.take()
+        Shell.instance().collector.clear(at_next_output=wait)
 
 
 class _ResultHook(DisplayHook):
-    def __call__(self, result: object = None) -> None:
-        if result is not None:
-            shell = Shell.instance()
-            shell.user_ns["_"] = result
-            formatter: Any = shell.display_formatter
-            shell.collector.display("result", formatter.format(result)[0])
+    def write_output_prompt(self) -> None:
+        """A notebook has no prompt in its output."""
+
+    def compute_format_data(self, result: object) -> Any:
+        may_show = Shell.instance().before_showing()
+        return super().compute_format_data(result) if may_show else ({}, {})
+
+    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
+        Shell.instance().collector.display("result", format_dict)
+
+    def log_output(self, format_dict: Any) -> None:
+        """It would keep every picture in memory."""
+
+    def finish_displayhook(self) -> None:
+        self._is_active = False
 
 
 class Shell(InteractiveShell):
-    """Magics, `display` and inline plots work as they do in Jupyter."""
+    """History, magics, events, `display` and inline plots are IPython's own."""
 
     def __init__(self, **kwargs: Any) -> None:
         self.collector = Collector()
-        # Errors that a magic caught and would only have printed.
+        # Errors that IPython caught and would have printed.
         self.shown_errors: list[BaseException] = []
+        # Runs the next cell's statements. A cell that a magic runs inside it is left to IPython.
+        self.run_statements: Callable[..., Awaitable[bool]] | None = None
+        self.is_trusted = False
+        # Whether a result may be turned into text, which can hang like any other code.
+        self.before_showing: Callable[[], bool] = lambda: True
+        # While a test runs: takes what a failed `!` command wrote to stderr.
+        self.on_failed_command: Callable[[str], None] | None = None
         super().__init__(**kwargs)
+        self._attributes = set(vars(self))
+
+    def start_in(self, folder: str) -> None:
+        """The shell was made elsewhere, with another home folder."""
+        history: Any = self.history_manager
+        history.dir_hist[:] = [Path(folder)]
+        self.starting_dir, self.home_dir = folder, os.path.expanduser("~")
+        self.db = {}
+
+    def drop_replaced_methods(self) -> None:
+        for name in vars(self).keys() - self._attributes:
+            if callable(getattr(Shell, name, None)):
+                delattr(self, name)
+
+    def transform_cell(self, raw_cell: str) -> str:
+        lines = raw_cell.strip().split("\n")
+        is_magic = len(lines) == 1 and self.find_line_magic(lines[0].partition(" ")[0])
+        is_customised = self.input_transformers_post and not self.is_trusted
+        # Most cells are plain Python, and the transformer is slow.
+        if not (is_magic or is_customised or _SPECIAL.search(raw_cell)):
+            return raw_cell if raw_cell.endswith("\n") else raw_cell + "\n"
+        # It drops blank lines at the top, which would shift the numbers of the rest.
+        blank_lines = raw_cell[: len(raw_cell) - len(raw_cell.lstrip())].count("\n")
+        return "\n" * blank_lines + str(super().transform_cell(raw_cell))
+
+    def transform_ast(self, node: ast.Module) -> Any:
+        return node if self.is_trusted else super().transform_ast(node)
+
+    async def run_ast_nodes(self, nodelist: Any, cell_name: str, **options: Any) -> Any:  # type: ignore[override]
+        run, self.run_statements = self.run_statements, None
+        return await (run or super().run_ast_nodes)(nodelist, cell_name, **options)
 
     def system(self, cmd: str) -> None:
+        """As in a kernel, both of the command's streams show as stdout. It gets no terminal."""
         if _ONLY_INSTALLS.fullmatch(cmd.strip()):
             print("Skipped: packages are not installed while a notebook is tested.")
             return
-        # IPython's default needs a terminal, which a sandbox does not have.
-        self.system_raw(cmd)
-        self.collector.drain_descriptors()
+        if cmd.rstrip().endswith("&"):
+            raise OSError("Background processes not supported.")
+        command = self.var_expand(cmd, depth=1)
+        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+            status = subprocess.call(
+                command,
+                shell=True,
+                executable=os.environ.get("SHELL") if os.name == "posix" else None,
+                stdout=output,
+                stderr=errors if self.on_failed_command else output,
+            )
+            texts = []
+            for file in (output, errors):
+                file.seek(0)
+                texts.append(file.read(50 * MAX_TEXT).decode(errors="replace"))
+        print("".join(texts), end="")
+        if status and self.on_failed_command:
+            self.on_failed_command(texts[1])
+        self.user_ns["_exit_code"] = status
 
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
         error = (exc_tuple or sys.exc_info())[1]
@@ -62,8 +149,12 @@ class Shell(InteractiveShell):
     def showindentationerror(self) -> None:
         self.showtraceback()
 
+    def _format_exception_for_storage(self, *args: Any, **kwargs: Any) -> Any:
+        """The history's copy of a traceback is slow to make, and is only ever exported."""
+        return {}
+
     def enable_gui(self, gui: object = None) -> None:
-        """There is no event loop to hook into."""
+        """There is no screen."""
 
     def enable_matplotlib(self, gui: str | None = None) -> Any:
         # Any other backend needs a screen or a browser.
@@ -81,6 +172,12 @@ def make_shell() -> Shell:
     config.HistoryManager.enabled = False
     config.InteractiveShell.xmode = "Plain"
     config.DisplayFormatter.active_types = list(DISPLAY_TYPES)
-    return Shell.instance(
-        config=config, display_pub_class=_Publisher, displayhook_class=_ResultHook
+    shell = Shell.instance(
+        config=config,
+        compiler_class=Compiler,
+        display_pub_class=_Publisher,
+        displayhook_class=_ResultHook,
     )
+    # A kernel shows help in a pane of its own, which is not part of the notebook.
+    shell.set_hook("show_in_pager", lambda *args, **kwargs: None)
+    return shell

@@ -5,36 +5,56 @@ from __future__ import annotations
 import os
 import resource
 import signal
-import sys
-
-import psutil
+from pathlib import Path
 
 from . import landlock, permissions, seccomp
 from .paths import WRITABLE_DEVICES, Access
 from .policy import Limits, Mode
-from .semaphores import use_anonymous_semaphores
-from .syscalls import PR_SET_NO_NEW_PRIVS, PR_SET_PDEATHSIG, keep_only_capabilities, prctl
+from .syscalls import PR_SET_NO_NEW_PRIVS, PR_SET_PDEATHSIG, prctl
 
-# CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH, for root in another user's Python. Landlock binds both.
-_FILE_CAPABILITIES = 0b110
+_OPEN_FILES = 4096
+# How many processes the rest of the user's programs may start while one notebook runs.
+_OTHERS_MAY_START = 1000
+# Each fork adds a rule for itself to the ruleset that they share, and large ones are slow to apply.
+_FORKS_FOR_A_RULESET = 100
 
 
 class Confinement:
     """Does the slow part once, in the fork server."""
 
-    def __init__(self, mode: Mode, access: Access, folder: str, user: int | None) -> None:
+    def __init__(self, mode: Mode, access: Access, root: Path, user: int | None) -> None:
         self._mode = mode
         self._user = user
-        self._ruleset = None
+        self._forks = 0
+        self._ruleset: int | None = None
+        self._rules: tuple[list[str], list[str], list[str]] | None = None
+        self.setting: seccomp.Setting | None = None
+        if mode == "none":
+            return
+        version = landlock.version()
+        writable = [str(root), *WRITABLE_DEVICES]
         if mode == "landlock":
-            readable, listable = map(str, access.readable), map(str, access.listable)
-            self._ruleset = landlock.build_ruleset(readable, listable, [folder, *WRITABLE_DEVICES])
-        elif mode == "user":
-            permissions.close_off(access)
-        if mode != "none":
-            self._filter = seccomp.Filter(supervised=mode == "landlock")
-            use_anonymous_semaphores()
-        self._address_space = psutil.Process().memory_info().vms
+            readable, listable = access.carved()
+            self._rules = [*map(str, readable)], [*map(str, listable)], writable
+        elif mode == "namespaces" and version >= 2:
+            # A read-only mount still lets a program use a named pipe or a socket in it.
+            self._rules = ["/"], [], [*writable, "/dev/pts"]
+        self.setting = seccomp.Setting(
+            has_namespaces=mode == "namespaces",
+            has_own_user=user is not None,
+            scopes_signals=mode == "landlock" and landlock.scopes_signals(),
+            covers_truncate=mode == "landlock" and version >= 3,
+            can_ask=seccomp.has_spare_listener(),
+        )
+        self._filter = seccomp.compile_filter(self.setting)
+
+    def prepare(self) -> None:
+        """Before each fork."""
+        if self._rules is not None and self._forks % _FORKS_FOR_A_RULESET == 0:
+            if self._ruleset is not None:
+                os.close(self._ruleset)
+            self._ruleset = landlock.build_ruleset(*self._rules)
+        self._forks += 1
 
     def apply(self, limits: Limits) -> list[int]:
         """Return the descriptors that the supervisor needs."""
@@ -42,26 +62,31 @@ class Confinement:
         caps = {
             resource.RLIMIT_CORE: 0,
             resource.RLIMIT_FSIZE: limits.file_mb * 2**20,
-            resource.RLIMIT_NOFILE: limits.open_files,
+            resource.RLIMIT_NOFILE: _OPEN_FILES,
         }
-        if sys.platform == "linux":
-            caps[resource.RLIMIT_AS] = self._address_space + limits.memory_mb * 2**20
-        if self._user is not None:
-            caps[resource.RLIMIT_NPROC] = limits.processes
+        if self._mode != "none":
+            caps[resource.RLIMIT_NPROC] = limits.processes + self._other_processes()
         for kind, cap in caps.items():
             _, ceiling = resource.getrlimit(kind)
             lowest = cap if ceiling == resource.RLIM_INFINITY else min(cap, ceiling)
             resource.setrlimit(kind, (lowest, lowest))
         if self._mode == "none":
             return []
-        if self._user is not None:
-            os.setgroups([])
-            os.setgid(permissions.GROUP)
-            os.setuid(self._user)
+        permissions.become(self._user, reads_anything=self._mode != "user")
         prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         prctl(PR_SET_NO_NEW_PRIVS, 1)
-        keep_only_capabilities(_FILE_CAPABILITIES)
         if self._ruleset is not None:
+            if self._mode == "landlock":
+                landlock.allow_own_process(self._ruleset)
             landlock.restrict_self(self._ruleset)
             os.close(self._ruleset)
         return self._filter.load()
+
+    def _other_processes(self) -> int:
+        """The kernel counts by user. Where others share ours, the supervisor keeps the count."""
+        if self._user is not None:
+            return 0
+        if self._mode == "namespaces":
+            return 1
+        on_host = Path("/proc/loadavg").read_text().split()[3].partition("/")[2]
+        return int(on_host) + _OTHERS_MAY_START

@@ -7,8 +7,14 @@ import site
 import sys
 from pathlib import Path
 
-from . import scratch
+from .layout import HOME, TEMPORARY
 from .paths import OUR_HOME
+
+# What notebooks are told. More would not be quicker, and a pool for each of a large host's cores
+# would pass the limits on memory and processes.
+CORES = 2
+# Our package's name beside student code, where a course may have an autograder.py of its own.
+ALIAS = "_mlgrader"
 
 # Without these, some hosts cannot find or correctly run their own packages.
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -16,14 +22,19 @@ _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "BLIS")
 }
+_CORE_COUNTS = ("LOKY_MAX_CPU_COUNT", "POLARS_MAX_THREADS", "PYTHON_CPU_COUNT", "RAYON_NUM_THREADS")
 
 
 def python_command(module: str, *arguments: object) -> list[str]:
-    """Call `module.main` in a fresh interpreter that imports nothing from the current folder."""
-    program = (
-        f"import sys; sys.path[0] = {str(OUR_HOME)!r}; import autograder; del sys.path[0]; "
-        f"from {module} import main; main(*{arguments!r})"
-    )
+    """Call `module.main` in a fresh interpreter that imports nothing from the current folder.
+
+    The first part of `module` is the name that our package gets there.
+    """
+    name = module.partition(".")[0]
+    program = f"""import sys; from importlib import util; del sys.path[0]
+spec = util.spec_from_file_location({name!r}, {str(OUR_HOME / "autograder/__init__.py")!r})
+sys.modules[spec.name] = util.module_from_spec(spec)
+from {module} import main; main(*{arguments!r})"""
     return [sys.executable, "-c", program]
 
 
@@ -33,7 +44,8 @@ def clean_environment(root: Path) -> dict[str, str]:
     return {
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         **ONE_THREAD,
-        "HOME": str(root / scratch.HOME),
+        **dict.fromkeys((*_CORE_COUNTS, "NUMBA_NUM_THREADS"), str(CORES)),
+        "HOME": str(root / HOME),
         "LANG": "C.UTF-8",
         "MALLOC_ARENA_MAX": "1",
         "MPLCONFIGDIR": str(fonts),
@@ -43,6 +55,7 @@ def clean_environment(root: Path) -> dict[str, str]:
         "PYTHONHASHSEED": "0",
         "PYTHONPATH": os.pathsep.join(import_path),
         "PYTHONUSERBASE": site.getuserbase(),
-        "TMPDIR": str(root / scratch.TEMPORARY),
+        "SHELL": "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh",
+        "TMPDIR": str(root / TEMPORARY),
         "USER": "student",
     }

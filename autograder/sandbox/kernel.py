@@ -17,6 +17,7 @@ import psutil
 
 from ..errors import GraderError
 from ..wire.channel import Stopped, read_progress
+from .referee import Referee
 from .supervisor import Supervisor
 
 
@@ -28,19 +29,23 @@ class ConfinedKernel:
         channel: socket.socket,
         progress: IO[bytes],
         supervisor: Supervisor,
+        referee: Referee | None,
+        count_network_tries: Callable[[], int] | None,
         finish: Callable[[], int],
     ) -> None:
         channel.setblocking(False)
         self._channel = channel
         self._progress = progress
         self._supervisor = supervisor
+        self._referee = referee
+        self._count_network_tries = count_network_tries
         self._finish = finish
         self._is_finished = False
         self._is_serving = False
         self._received = bytearray()
         self._poller = select.poll()
-        if supervisor.listener is not None:
-            self._poller.register(supervisor.listener, select.POLLIN)
+        if referee is not None:
+            self._poller.register(referee.listener, select.POLLIN)
 
     def allow(self, seconds: float) -> None:
         self._supervisor.begin(seconds)
@@ -55,6 +60,7 @@ class ConfinedKernel:
             if not data:
                 raise self._death()
             self._received += data
+            self._supervisor.glance()
         message = bytes(self._received[:size])
         del self._received[:size]
         return message
@@ -76,6 +82,11 @@ class ConfinedKernel:
     def last_line(self) -> int:
         return read_progress(self._progress)
 
+    def network_tries(self) -> int:
+        if self._count_network_tries is not None:
+            return self._count_network_tries()
+        return self._referee.network_tries if self._referee else 0
+
     def close(self) -> None:
         try:
             if not self._is_finished:
@@ -84,19 +95,16 @@ class ConfinedKernel:
         finally:
             self._channel.close()
             self._progress.close()
-            if self._supervisor.listener is not None:
-                os.close(self._supervisor.listener)
+            if self._referee is not None:
+                os.close(self._referee.listener)
 
     def _wait_for(self, event: int) -> None:
         supervisor = self._supervisor
         self._poller.register(self._channel, event)
         while True:
             ready = dict(self._poller.poll(max(0, supervisor.next_check - time.monotonic()) * 1000))
-            if (
-                supervisor.listener is not None
-                and ready.get(supervisor.listener, 0) & select.POLLIN
-            ):
-                supervisor.consent()
+            if self._referee and ready.get(self._referee.listener, 0) & select.POLLIN:
+                self._referee.answer()
             # A child of the notebook may keep the socket open after the notebook has died.
             is_alive = time.monotonic() < supervisor.next_check or supervisor.check()
             if self._channel.fileno() in ready:
@@ -110,14 +118,14 @@ class ConfinedKernel:
         code = self._finish()
         self._is_finished = True
         if not is_ending:
-            return Stopped("closed its link to the grader", over_limit=False)
-        if code == -signal.SIGKILL and not self._supervisor.may_have_killed:
+            return Stopped("closed its link to the grader")
+        if code == -signal.SIGKILL and not (self._referee and self._referee.has_seen_kill):
             raise GraderError(
                 "something on the host killed its process, perhaps for lack of memory"
             )
         if code < 0:
-            return Stopped(f"crashed Python ({signal.strsignal(-code)})", over_limit=False)
-        return Stopped(f"ended Python with exit status {code}", over_limit=False)
+            return Stopped(f"crashed Python ({signal.strsignal(-code)})")
+        return Stopped(f"ended Python with exit status {code}")
 
     @cached_property
     def _own_size(self) -> int:

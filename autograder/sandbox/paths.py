@@ -1,11 +1,10 @@
-"""Which of the host's files student code may read. Landlock only allows, so we list them all."""
+"""Which of the host's files student code may read."""
 
 from __future__ import annotations
 
 import contextlib
 import site
 import sys
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,24 +13,36 @@ OUR_PACKAGES = ("assignments", "autograder", "reference")
 OUR_HOME = Path(__file__).resolve().parents[2]
 WRITABLE_DEVICES = ("/dev/null", "/dev/zero", "/dev/full")
 
-_PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "fonts", "pyvenv.cfg")
+_PREFIX_PARTS = ("bin", "fonts", "include", "lib", "lib64", "libexec", "pyvenv.cfg", "sbin")
 # Not all of share/: nbgrader's exchange, with everyone's submissions, is there by default.
-_SHARED_DATA = ("fontconfig", "fonts", "locale", "matplotlib", "mime", "nltk_data", "zoneinfo")
+_SHARED_DATA = """
+    ca-certificates dict fontconfig fonts gdal git-core graphviz java locale matplotlib mime misc
+    nltk_data perl perl5 proj terminfo texlive texmf zoneinfo
+"""
 _SYSTEM = (
     "/dev/random",
     "/dev/urandom",
+    "/etc/alternatives",
     "/etc/debian_version",
     "/etc/fonts",
     "/etc/ld.so.cache",
     "/etc/localtime",
     "/etc/matplotlibrc",
     "/etc/mime.types",
+    "/etc/protocols",
     "/etc/python{}.{}".format(*sys.version_info),
+    "/etc/services",
+    "/etc/ssl/certs",
     "/nix/store",
     "/proc/cpuinfo",
+    "/proc/loadavg",
     "/proc/meminfo",
     "/proc/stat",
+    "/proc/uptime",
+    "/proc/version",
+    "/proc/vmstat",
     "/sys/devices/system/cpu",
+    "/sys/devices/system/node",
     "/sys/fs/cgroup",
     "/var/cache/fontconfig",
 )
@@ -43,39 +54,81 @@ class Access:
 
     secrets: set[Path]
     roots: set[Path]
-    import_path: list[str]
-    readable: set[Path] = field(default_factory=set)
-    # Folders that hold a secret: their names can be listed, as imports need, but not their files.
-    listable: set[Path] = field(default_factory=set)
+    import_path: list[str] = field(default_factory=list)
+    # The roots as programs name them, which may be through links.
+    spellings: list[Path] = field(default_factory=list)
+
+    def allows(self, path: Path) -> bool:
+        """The nearest root or secret above a resolved path decides."""
+        return (nearest := self.nearest(path)) is not None and nearest not in self.secrets
+
+    def nearest(self, path: Path) -> Path | None:
+        places = (path, *path.parents)
+        return next((up for up in places if up in self.secrets or up in self.roots), None)
+
+    def carved(self) -> tuple[set[Path], set[Path]]:
+        """For Landlock, which can only allow: what can be read whole, and what only listed.
+
+        The second are the folders that hold a secret. Imports need the names in them.
+        """
+        readable: set[Path] = set()
+        listable: set[Path] = set()
+        holders = {parent for secret in self.secrets for parent in secret.parents}
+
+        def carve(path: Path) -> None:
+            if path in self.secrets or path in listable:
+                return
+            if path not in holders:
+                readable.add(path)
+                return
+            listable.add(path)
+            for child in path.iterdir():
+                target = child.resolve() if child.is_symlink() else child
+                # A link is followed only to a place that is no secret, nor above or below one.
+                if target == child or (
+                    target not in holders and self.secrets.isdisjoint(target.parents)
+                ):
+                    carve(target)
+
+        for root in self.roots:
+            carve(root)
+        return readable, listable
 
 
-def plan_access(secrets: Iterable[str], also_readable: Iterable[str]) -> Access:
+def plan_access(secrets: Iterable[str], also_readable: Iterable[str], temporary: Path) -> Access:
+    """`temporary` is the folder in which other sandboxes work."""
     hidden = {Path(secret).resolve() for secret in secrets}
     # In a checkout, the history and the tests give away as much as the reference does.
     is_checkout = (OUR_HOME / "pyproject.toml").exists() and not OUR_HOME.name.endswith("-packages")
     hidden |= {OUR_HOME} if is_checkout else {OUR_HOME / name for name in OUR_PACKAGES}
     prefixes = {"/", "/usr", "/usr/local", sys.prefix, sys.base_prefix}
-    installed = [Path(prefix, part) for prefix in prefixes for part in _PREFIX_PARTS]
-    installed += [Path(prefix, "share", part) for prefix in prefixes for part in _SHARED_DATA]
-    installed += map(Path, [*_SYSTEM, *also_readable, site.getusersitepackages()])
+    parts = [*_PREFIX_PARTS, *(f"share/{name}" for name in _SHARED_DATA.split())]
+    installed = [Path(prefix, part) for prefix in prefixes for part in parts]
+    installed += map(Path, [*_SYSTEM, *also_readable, site.getusersitepackages(), sys.executable])
     # pip reads these before it can say that there is no network.
     installed += Path("/etc").glob("*-release")
-    roots = {path.resolve() for path in installed if _exists(path)} - hidden
-    import_path = []
+    spellings = list(filter(_exists, installed))
+    access = Access(hidden, {path.resolve() for path in spellings} - hidden, [], spellings)
     for entry in filter(None, sys.path):
         path = Path(entry).resolve()
-        nearest = next((up for up in (path, *path.parents) if up in hidden or up in roots), None)
-        if nearest not in hidden:
-            import_path.append(entry)
-            roots |= {path} if _exists(path) else set()
-    hidden |= {copy for root in roots for copy in _other_installs(root)}
-    access = Access(hidden, roots, import_path)
-    # Other sandboxes work in the temporary folder.
-    carved = hidden | {Path(tempfile.gettempdir()).resolve()}
-    holders = {parent for secret in carved for parent in secret.parents}
-    for root in roots:
-        _carve(root, carved, holders, access)
+        if access.nearest(path) not in hidden:
+            access.import_path.append(entry)
+            if _exists(path):
+                access.roots.add(path)
+                access.spellings.append(Path(entry))
+    hidden |= {copy for root in access.roots for copy in _other_installs(root)}
+    if access.allows(temporary):
+        hidden.add(temporary)
+    hidden |= set(filter(access.allows, _listening_sockets()))
     return access
+
+
+def _listening_sockets() -> set[Path]:
+    """A folder that can only be read still lets a program connect to a socket in it."""
+    with contextlib.suppress(OSError), open("/proc/net/unix", errors="surrogateescape") as table:
+        names = {line.rstrip("\n").split(None, 7)[-1] for line in table}
+        return {Path(name).resolve() for name in names if name.startswith("/")}
+    return set()
 
 
 def _exists(path: Path) -> bool:
@@ -88,17 +141,3 @@ def _other_installs(root: Path) -> Iterable[Path]:
     for pattern in ("mlgrader-*.dist-info", "python*/*-packages/mlgrader-*.dist-info"):
         for record in root.glob(pattern) if root.is_dir() else ():
             yield from (record.parent / name for name in OUR_PACKAGES)
-
-
-def _carve(path: Path, secrets: set[Path], holders: set[Path], access: Access) -> None:
-    if path in secrets or path in access.listable:
-        return
-    if path not in holders:
-        access.readable.add(path)
-        return
-    access.listable.add(path)
-    for child in path.iterdir():
-        target = child.resolve() if child.is_symlink() else child
-        # A link is followed only to a place that is neither a secret nor above or below one.
-        if target == child or (target not in holders and secrets.isdisjoint(target.parents)):
-            _carve(target, secrets, holders, access)

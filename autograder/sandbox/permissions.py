@@ -1,29 +1,63 @@
-"""The fallback for root without Landlock: an unused user id, and file permissions against it."""
+"""Root's notebooks run as an unused user. Where nothing else confines them, permissions do."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import pwd
+import random
 import socket
 import stat
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
 
 from .paths import Access
+from .syscalls import (
+    PR_CAP_AMBIENT,
+    PR_SET_DUMPABLE,
+    PR_SET_SECUREBITS,
+    capabilities,
+    libc,
+    prctl,
+    set_capabilities,
+)
 
 GROUP = 59_999
 _USERS = range(58_000, GROUP)
 _SHARED = ("/tmp", "/var/tmp", "/dev/shm", "/dev/mqueue", "/run/lock", "/var/crash")
+# CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH.
+_OVER_FILES = 0b110
+# CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_KILL, CAP_SETGID, CAP_SETUID and CAP_SETPCAP.
+_TO_SWITCH = 0b111101011
+_KEEP_THROUGH_SETUID, _PASS_ON_TO_PROGRAMS = 4, 2
+
+
+def can_switch_user() -> bool:
+    """False for root in a container that has no other ids, or may not take them."""
+    if os.geteuid() != 0 or capabilities() & _TO_SWITCH != _TO_SWITCH:
+        return False
+    for kind in ("uid_map", "gid_map"):
+        # A kernel without user namespaces has no such file, and every id.
+        with contextlib.suppress(FileNotFoundError), open(f"/proc/self/{kind}") as file:
+            ranges = [map(int, line.split()) for line in file]
+            if not any(first <= _USERS[0] and first + size > GROUP for first, _, size in ranges):
+                return False
+    return True
 
 
 def claim_user() -> tuple[int, socket.socket]:
     """A user id that nothing else has. It is ours for as long as the socket is open."""
     taken = {entry.pw_uid for entry in pwd.getpwall()}
-    taken |= {each.info["uids"].real for each in psutil.process_iter(["uids"]) if each.info["uids"]}
+    for pid in psutil.pids():
+        with contextlib.suppress(OSError):
+            taken.add(os.stat(f"/proc/{pid}").st_uid)
+    free = list(set(_USERS) - taken)
+    # Other containers are out of sight, and one with the same id shares its limit on processes.
+    random.SystemRandom().shuffle(free)
     claim = socket.socket(socket.AF_UNIX)
-    for user in sorted(set(_USERS) - taken):
+    for user in free:
         try:
             claim.bind(f"\0mlgrader-user-{user}")
         except OSError:
@@ -32,13 +66,50 @@ def claim_user() -> tuple[int, socket.socket]:
     raise OSError("no user id is free")
 
 
-def close_off(access: Access) -> None:
+def become(user: int | None, *, reads_anything: bool) -> None:
+    """Give up all of root's powers, but perhaps those over file permissions.
+
+    Root's Python is often in a private folder. Landlock and read-only mounts override these two.
+    """
+    kept = capabilities() & _OVER_FILES if reads_anything and os.geteuid() == 0 else 0
+    if user is not None:
+        if kept:
+            prctl(PR_SET_SECUREBITS, _KEEP_THROUGH_SETUID)
+        os.setgroups([])
+        os.setgid(GROUP)
+        os.setuid(user)
+        # Changing user closes a process's own /proc to it.
+        prctl(PR_SET_DUMPABLE, 1)
+    set_capabilities(kept, inheritable=kept)
+    for capability in range(kept.bit_length()):
+        if kept >> capability & 1:
+            prctl(PR_CAP_AMBIENT, _PASS_ON_TO_PROGRAMS, capability)
+
+
+@contextlib.contextmanager
+def looking_as(user: int | None) -> Iterator[None]:
+    """In a container, root may not look into another user's processes, but that user may."""
+    if user is None:
+        yield
+        return
+    mask = capabilities()
+    libc.setfsgid(GROUP)
+    libc.setfsuid(user)
+    try:
+        set_capabilities(mask)
+        yield
+    finally:
+        libc.setfsuid(os.geteuid())
+        libc.setfsgid(os.getegid())
+
+
+def close_off(access: Access, temporary: Path) -> None:
     """These changes stay, because undoing them would open the sandbox of a concurrent run."""
     on_the_way = {parent for root in access.roots for parent in root.parents}
     for secret in access.secrets:
         _hide(secret, access.roots, on_the_way)
     mounts = (mount.mountpoint for mount in psutil.disk_partitions(all=True))
-    for folder in {*_SHARED, *mounts, tempfile.gettempdir()}:
+    for folder in {*_SHARED, *mounts, str(temporary)}:
         if os.path.isdir(folder) and (mode := os.stat(folder).st_mode) & stat.S_IWOTH:
             # Group bits override the others' bits, so this shuts out our group and nobody else.
             os.chown(folder, -1, GROUP)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-# landlock: Landlock and seccomp. user: another user, file permissions and seccomp.
-Mode = Literal["landlock", "user", "none"]
+# namespaces: a private root, processes and network. landlock: the host's own, mostly closed.
+# user: another user, and file permissions against it. All three filter system calls.
+Mode = Literal["namespaces", "landlock", "user", "none"]
+Choice = Literal["auto", "namespaces", "landlock"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,6 @@ class Limits:
     files: int = 20_000
     # Threads count too.
     processes: int = 64
-    open_files: int = 256
 
 
 @dataclass(frozen=True)
@@ -28,5 +29,12 @@ class Policy:
     # Files and folders that stay unreadable, even if they lie among the installed packages.
     secrets: tuple[str, ...] = ()
     limits: Limits = Limits()
-    # Data that notebooks read by absolute path.
+    # Shared data, by the absolute paths that the course uses for it.
     readable: tuple[str, ...] = ()
+    sandbox: Choice = "auto"
+    # Whether the "user" mode is allowed, which changes the host's permissions for good.
+    change_permissions: bool = False
+    # The course's root, where in it nbgrader would run the notebook, and what `~` would be there.
+    course: str = "/course"
+    folder: str = "/course/autograded/student/assignment"
+    home: str = "/home/student"

@@ -4,31 +4,55 @@ from __future__ import annotations
 
 import os
 import shutil
+import stat
 import subprocess
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
 
+from .files import EmptyFolder, Files, Link
 from .permissions import GROUP
 
-WORK, HOME, TEMPORARY = "work", "home", "tmp"
+_MOST_DEPTH = 100
 
 
-def lay_out(root: Path, files: Mapping[str, bytes], user: int | None) -> None:
-    for name in (WORK, HOME, TEMPORARY):
-        (root / name).mkdir(mode=0o700)
+class TooMuch(Exception):
+    """The files are more than may be kept."""
+
+
+def lay_out(root: str, folders: Iterable[str], files: Files, user: int | None) -> None:
+    """Fill the empty `root`. No name in `files` may lead through another."""
+    made = {""}
+
+    def own(path: str) -> None:
+        if user is not None:
+            os.lchown(path, user, GROUP)
+
+    def make_folder(name: str) -> None:
+        if name not in made:
+            make_folder(os.path.dirname(name))
+            os.mkdir(f"{root}/{name}", 0o755)
+            own(f"{root}/{name}")
+            made.add(name)
+
+    for name in folders:
+        make_folder(name)
     for name, content in files.items():
-        path = root / WORK / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # Executable, because chmod does nothing in the sandbox.
-        with open(path, "wb", opener=lambda file, flags: os.open(file, flags, 0o700)) as file:
-            file.write(content)
-    if user is not None:
-        for path in root.rglob("*"):
-            os.chown(path, user, GROUP)
+        if isinstance(content, EmptyFolder):
+            make_folder(name)
+            continue
+        make_folder(os.path.dirname(name))
+        path = f"{root}/{name}"
+        if isinstance(content, Link):
+            os.symlink(bytes(content), path)
+        else:
+            # Executable, since a download from an LMS does not say which files were.
+            with open(path, "xb", opener=lambda file, flags: os.open(file, flags, 0o755)) as file:
+                file.write(content)
+        own(path)
 
 
-def wipe(root: Path) -> None:
+def wipe(root: str) -> None:
     """Empty `root`. Only when no process works in it any more."""
+    os.chmod(root, 0o711)
     for entry in list(os.scandir(root)):
         try:
             if entry.is_dir(follow_symlinks=False):
@@ -41,12 +65,13 @@ def wipe(root: Path) -> None:
                 subprocess.run([*command, entry.path], capture_output=True, check=False)
     if os.listdir(root):
         raise OSError(f"{root} could not be emptied")
+    os.utime(root)
 
 
-def measure(root: Path, most_files: int) -> dict[int, int] | None:
+def measure(root: str, most_files: int) -> dict[int, int] | None:
     """The bytes on disk of each inode. None if there are too many, or some cannot be seen."""
     sizes: dict[int, int] = {}
-    folders, seen = [str(root)], 0
+    folders, seen = [root], 0
     while folders:
         try:
             with os.scandir(folders.pop()) as entries:
@@ -62,3 +87,56 @@ def measure(root: Path, most_files: int) -> dict[int, int] | None:
         except OSError:
             return None
     return sizes
+
+
+def collect(root: str, is_wanted: Callable[[str], bool], most_bytes: int, most_files: int) -> Files:
+    """Read the wanted files. No link is followed, even one that appears meanwhile."""
+    files: Files = {}
+    for seen, (name, folder, entry) in enumerate(_walk("", root, None)):
+        if seen > most_files:
+            raise TooMuch
+        if not is_wanted(name):
+            continue
+        try:
+            if entry is None:
+                files[name] = EmptyFolder()
+            elif entry.is_symlink():
+                files[name] = Link(os.fsencode(os.readlink(entry.name, dir_fd=folder)))
+            elif entry.is_file(follow_symlinks=False):
+                files[name] = _read(entry.name, folder, most_bytes)
+        except OSError:
+            continue
+        most_bytes -= len(files.get(name, b""))
+    return files
+
+
+def _walk(
+    name: str, path: str, parent: int | None
+) -> Iterator[tuple[str, int, os.DirEntry[str] | None]]:
+    """Each file's name, folder and entry. An empty folder has no entry."""
+    if name.count("/") > _MOST_DEPTH:
+        raise TooMuch
+    try:
+        folder = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+    except OSError:
+        return
+    try:
+        entries = list(os.scandir(folder))
+        if not entries:
+            yield name, folder, None
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _walk(os.path.join(name, entry.name), entry.name, folder)
+            else:
+                yield os.path.join(name, entry.name), folder, entry
+    finally:
+        os.close(folder)
+
+
+def _read(name: str, folder: int, most_bytes: int) -> bytes:
+    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+    with open(os.open(name, flags, dir_fd=folder), "rb") as file:
+        status = os.fstat(file.fileno())
+        if status.st_size > most_bytes:
+            raise TooMuch
+        return file.read(status.st_size) if stat.S_ISREG(status.st_mode) else b""

@@ -12,17 +12,22 @@ import io
 import json
 import os
 import pkgutil
+import resource
 import signal
 import socket
 import sys
+import tempfile
 import traceback
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from . import scratch
+from . import landlock, mounts, namespaces, permissions, scratch, standins
 from .confinement import Confinement
-from .paths import plan_access
-from .policy import Limits
+from .layout import HOME, MATPLOTLIB, SHARED_MEMORY, TEMPORARY
+from .paths import Access, plan_access
+from .policy import Limits, Mode
 from .syscalls import PR_SET_CHILD_SUBREAPER, prctl
 
 CONFINED = b"+"
@@ -40,7 +45,7 @@ def receive_line(control: socket.socket) -> tuple[Any, list[int]]:
 
 
 def main(control_descriptor: int, runner_class: str) -> None:
-    root = Path.cwd()
+    root, pid = Path.cwd(), os.getpid()
     server = None
     try:
         server = _Server(socket.socket(fileno=control_descriptor), root, runner_class)
@@ -50,8 +55,9 @@ def main(control_descriptor: int, runner_class: str) -> None:
         # The grader may have been killed, so the tidying up falls to us.
         if server is not None:
             server.finish()
-        scratch.wipe(root)
-        root.rmdir()
+        if os.getpid() == pid:
+            scratch.wipe(str(root.parent))
+            root.parent.rmdir()
     os._exit(0)
 
 
@@ -60,6 +66,8 @@ class _Server:
         self._control = control
         self._root = root
         self._child: int | None = None
+        self._pid_on_host = os.getpid()
+        self._mode: Mode = "none"
         if sys.platform == "linux":
             prctl(PR_SET_CHILD_SUBREAPER, 1)
         # Collecting would touch every object, and each fork would then copy every page.
@@ -71,26 +79,88 @@ class _Server:
             (request, options), descriptors = receive_line(self._control)
             try:
                 reply = {"value": getattr(self, request)(*descriptors, **options)}
+            except EOFError:
+                raise
             except Exception as error:
                 reply = {"error": f"{type(error).__name__}: {error}"}
             self._control.sendall(json.dumps(reply).encode() + b"\n")
 
-    def preload(self, modules: list[str], rehearsal: str) -> None:
+    def preload(self, modules: list[str], warm_up: str) -> None:
         self._runner.preload(modules)
-        self._runner.rehearse(rehearsal)
+        self._runner.warm_up(warm_up)
 
     def configure(
-        self, mode: Any, secrets: list[str], readable: list[str], user: int | None
-    ) -> None:
-        access = plan_access(secrets, [*readable, os.environ["MPLCONFIGDIR"]])
+        self, modes: list[Mode], secrets: list[str], readable: list[str], user: int | None
+    ) -> dict[str, object]:
+        """Take the first of `modes` that the host allows, and say what came of it."""
+        fonts, temporary = Path(os.environ["MPLCONFIGDIR"]), self._root.parents[1]
+        access = plan_access(secrets, [*readable, str(fonts)], temporary)
         sys.path[:] = access.import_path
-        self._confinement = Confinement(mode, access, str(self._root), user)
+        # If memory runs out, the host should kill a notebook and nothing else.
+        with contextlib.suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")
+        links = {f"{MATPLOTLIB}/{file.name}": str(file) for file in fonts.glob("fontlist*.json")}
+        obstacle = self._enter(access, user) if modes[0] == "namespaces" else ""
+        if obstacle and not modes[1:]:
+            return {"obstacle": obstacle}
+        self._mode = mode = modes[bool(obstacle)]
+        if mode == "namespaces":
+            self._root = mounts.SANDBOX
+            links |= mounts.links_to_moved_files()
+        elif mode == "user":
+            permissions.close_off(access, temporary)
+        self._adapt()
+        self._confinement = Confinement(mode, access, self._root, user)
+        setting = self._confinement.setting
+        if not (setting and setting.can_ask):
+            standins.abort_in_place_of_own_kill()
+        return {
+            "mode": mode,
+            "obstacle": obstacle,
+            "pid": self._pid_on_host,
+            "root": str(self._root),
+            "links": links,
+            "access": [[*map(str, paths)] for paths in (access.secrets, access.roots)],
+            "setting": setting and asdict(setting),
+        }
 
-    def spawn(self, channel: int, progress: int, limits: dict[str, int]) -> int:
+    def _enter(self, access: Access, user: int | None) -> str:
+        """Go on as a copy of this process in namespaces, or return what stands in the way."""
+        ids = (os.geteuid(), os.getegid()) if user is None else (user, permissions.GROUP)
+        (new_root := self._root.with_name("root")).mkdir()
+        furnish = partial(mounts.replace_root, new_root, access, self._root, *ids)
+        try:
+            pid = namespaces.enter(furnish, with_all_users=user is not None)
+        except namespaces.Unavailable as obstacle:
+            return str(obstacle)
+        if pid is None:
+            # Only from out here can the folder be removed, once the copy has ended.
+            self._control.close()
+            _reap(-1)
+            raise EOFError
+        self._pid_on_host = pid
+        # The first process of a namespace ignores every signal from inside that it does not handle.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        return ""
+
+    def _adapt(self) -> None:
+        temporary = "/tmp" if self._mode == "namespaces" else f"{self._root}/{TEMPORARY}"
+        os.environ.update(
+            HOME=f"{self._root}/{HOME}", TMPDIR=temporary, MPLCONFIGDIR=f"{self._root}/{MATPLOTLIB}"
+        )
+        tempfile.tempdir = temporary
+        standins.adapt_python()
+        if self._mode in ("landlock", "user"):
+            standins.adapt_to_shared_host(f"{self._root}/{SHARED_MEMORY}")
+        if self._mode == "landlock" and landlock.version() == 1:
+            standins.move_by_copying()
+
+    def spawn(self, channel: int, progress: int, folder: str, limits: dict[str, int]) -> int:
+        self._confinement.prepare()
         gc.freeze()
         self._child = os.fork()
         if self._child == 0:
-            self._become_kernel(socket.socket(fileno=channel), progress, Limits(**limits))
+            self._become_kernel(socket.socket(fileno=channel), progress, folder, Limits(**limits))
         os.close(channel)
         os.close(progress)
         return self._child
@@ -100,28 +170,42 @@ class _Server:
         child, self._child = self._child, None
         if child is None:
             return 0
-        for kill in (os.kill, os.killpg):
+        # Without namespaces, no process can leave the fork's group. With them, all are the fork's.
+        family = -1 if self._mode == "namespaces" and os.getpid() == 1 else -child
+        for target in (child, family):
             with contextlib.suppress(ProcessLookupError, PermissionError):
-                kill(child, signal.SIGKILL)
+                os.kill(target, signal.SIGKILL)
         _, status = os.waitpid(child, 0)
-        with contextlib.suppress(ChildProcessError):
-            while True:
-                os.waitpid(-child, 0)
+        _reap(family)
         return os.waitstatus_to_exitcode(status)
 
-    def _become_kernel(self, channel: socket.socket, progress: int, limits: Limits) -> NoReturn:
+    def _become_kernel(
+        self, channel: socket.socket, progress: int, folder: str, limits: Limits
+    ) -> NoReturn:
         try:
             self._control.close()
-            os.chdir(self._root / scratch.WORK)
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            os.chdir(self._root / folder)
             descriptors = self._confinement.apply(limits)
             socket.send_fds(channel, [CONFINED], descriptors)
             for descriptor in descriptors:
                 os.close(descriptor)
             gc.enable()
-            self._runner.serve(
-                channel.makefile("rb"), channel.makefile("wb"), io.FileIO(progress, "w")
-            )
+            streams = channel.makefile("rb"), channel.makefile("wb"), io.FileIO(progress, "w")
+            self._runner.serve(*streams, str(self._root), _peak_memory)
         except BaseException:
             os.write(2, traceback.format_exc().encode(errors="replace"))
         finally:
             os._exit(1)
+
+
+def _peak_memory() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+
+
+def _reap(family: int) -> None:
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.waitpid(family, 0)

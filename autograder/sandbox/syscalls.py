@@ -5,10 +5,14 @@ from __future__ import annotations
 import ctypes
 import os
 import struct
+from functools import cache
 
 PR_SET_PDEATHSIG = 1
+PR_SET_DUMPABLE = 4
+PR_SET_SECUREBITS = 28
 PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
+PR_CAP_AMBIENT = 47
 
 _CAPABILITY_VERSION = 0x20080522
 
@@ -21,18 +25,35 @@ def checked(result: int) -> int:
     return result
 
 
+@cache
+def number_of(name: str) -> int:
+    """Negative if this architecture has no such call."""
+    import pyseccomp
+
+    return int(pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name))
+
+
 def syscall(number: int, *args: int | bytes | None) -> int:
     words = (ctypes.c_long(arg) if isinstance(arg, int) else arg for arg in (number, *args))
     return checked(libc.syscall(*words))
 
 
-def prctl(option: int, value: int) -> None:
-    checked(libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
+def prctl(option: int, value: int, detail: int = 0) -> None:
+    checked(libc.prctl(option, *map(ctypes.c_ulong, (value, detail, 0, 0))))
 
 
-def keep_only_capabilities(mask: int) -> None:
-    header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION, 0))
+def capabilities() -> int:
+    """The permitted ones, as a mask."""
     sets = ctypes.create_string_buffer(24)
-    checked(libc.capget(header, sets))
-    kept = struct.unpack_from("I", sets)[0] & mask
-    checked(libc.capset(header, struct.pack("6I", kept, kept, 0, 0, 0, 0)))
+    checked(libc.capget(_header(), sets))
+    _, low, _, _, high, _ = struct.unpack("6I", sets)
+    return int(low | high << 32)
+
+
+def set_capabilities(mask: int, inheritable: int = 0) -> None:
+    low, high = mask & 0xFFFFFFFF, mask >> 32
+    checked(libc.capset(_header(), struct.pack("6I", low, low, inheritable, high, high, 0)))
+
+
+def _header() -> object:
+    return ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION, 0))

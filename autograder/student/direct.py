@@ -35,7 +35,7 @@ class DirectStudent:
             if not causes:
                 raise
         if causes:
-            return Ended(causes[0], over_limit=True)
+            return Ended(causes[0], limit="time")
         try:
             outcome = parse_outcome(round_trip(reply))
         except WireError as error:

@@ -53,11 +53,11 @@ class LocalKernel:
     def read(self, size: int) -> bytes:
         while len(self._received) < size:
             if cause := overrun(self._seconds, time.monotonic() - self._began):
-                raise Stopped(cause, over_limit=True)
+                raise Stopped(cause, limit="time")
             with contextlib.suppress(queue.Empty):
                 chunk = self._chunks.get(timeout=0.1)
                 if not chunk:
-                    raise Stopped("ended or crashed Python", over_limit=False)
+                    raise Stopped("ended or crashed Python")
                 self._received += chunk
         message = bytes(self._received[:size])
         del self._received[:size]
@@ -76,6 +76,9 @@ class LocalKernel:
     def last_line(self) -> int:
         with self._progress.open("rb") as file:
             return read_progress(file)
+
+    def network_tries(self) -> int:
+        return 0
 
     def close(self) -> None:
         assert self._process.stdin is not None

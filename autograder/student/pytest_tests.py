@@ -17,6 +17,7 @@ from ..judge.verdicts import Status, Verdict
 from ..judge.wording import advise, hidden_additions
 from ..notebook.reading import UnreadableNotebook, read_cells
 from ..notebook.repair import Repair, repair
+from ..wire.messages import Preparation
 from .process import LocalKernel
 from .release import Release, load_release
 
@@ -28,10 +29,8 @@ class Bench:
         self.verdicts: dict[str, Verdict] = {}
         self.cell_errors: list[str] = []
         self._release = release
-        names = [task.name for task in release.suite.tasks]
-        self.session = Session(
-            partial(LocalKernel, release.folder), release.cell_seconds, names, {}
-        )
+        answers = Preparation(tuple(task.name for task in release.suite.tasks))
+        self.session = Session(partial(LocalKernel, release.folder), release.cell_seconds, answers)
 
     def run_notebook(self) -> None:
         for number, placed in enumerate(_find_notebook(self._release).cells, 1):

@@ -21,10 +21,11 @@ class Stopped(BaseException):
     Not an `Exception`, so that no code that it unwinds through mistakes it for its own failure.
     """
 
-    def __init__(self, cause: str, *, over_limit: bool) -> None:
+    def __init__(self, cause: str, *, limit: str = "") -> None:
         super().__init__(cause)
         self.cause = cause
-        self.over_limit = over_limit
+        # The limit that it went over, if any: time, memory, disk or processes.
+        self.limit = limit
 
 
 class Channel(Protocol):
@@ -46,6 +47,9 @@ class Kernel(Channel, Protocol):
 
     def last_line(self) -> int:
         """The line of the top-level statement that it began last."""
+
+    def network_tries(self) -> int:
+        """A count that grows whenever the sandbox keeps it from the network."""
 
     def close(self) -> None: ...
 

@@ -10,8 +10,13 @@ from .values import WireError
 
 MAX_FRAMES = 8
 MAX_MESSAGE = 2000
-IMAGE_TYPES = ("image/png", "image/jpeg")
-DISPLAY_TYPES = ("text/plain", "text/html", "text/markdown", *IMAGE_TYPES)
+MAX_DENIALS = 8
+# These are sent as base64.
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
+PLOTLY = "application/vnd.plotly.v1+json"
+DISPLAY_TYPES = ("text/plain", "text/html", "text/markdown", "text/latex", PLOTLY, *IMAGE_TYPES)
+# A `Step` with these patches keeps whatever it changes in the watched libraries.
+ALL_PATCHES = ("*",)
 
 
 def is_base64(text: str) -> bool:
@@ -27,19 +32,32 @@ class Frame(NamedTuple):
     text: str
 
 
+class Denial(NamedTuple):
+    """What the system or an import said no to. The grader checks whether that was our doing."""
+
+    # missing and refused are about a path. The others are network, system call and package.
+    kind: str
+    subject: str = ""
+
+
 class Failure(NamedTuple):
     """An exception, with none of the grader's or a library's frames."""
 
     kind: str
     message: str
     frames: tuple[Frame, ...] = ()
+    denials: tuple[Denial, ...] = ()
 
     @staticmethod
     def parse(data: object) -> Failure:
         match data:
-            case (str(kind), str(message), tuple(frames)):
-                parsed = tuple(map(_parse_frame, frames[-MAX_FRAMES:]))
-                return Failure(kind[:100], message[:MAX_MESSAGE], parsed)
+            case (str(kind), str(message), tuple(frames), tuple(denials)):
+                return Failure(
+                    kind[:100],
+                    message[:MAX_MESSAGE],
+                    tuple(map(_parse_frame, frames[-MAX_FRAMES:])),
+                    tuple(map(_parse_denial, denials[:MAX_DENIALS])),
+                )
         raise WireError("it is malformed")
 
     def summary(self) -> str:
@@ -58,6 +76,19 @@ def _parse_frame(data: object) -> Frame:
         case (str(place), int(line), str(function), str(text)) if 0 <= line < 2**31:
             return Frame(place[:200], line, function[:200], text[:300])
     raise WireError("it is malformed")
+
+
+def _parse_denial(data: object) -> Denial:
+    match data:
+        case (str(kind), str(subject)):
+            return Denial(kind[:20], subject[:1000])
+    raise WireError("it is malformed")
+
+
+def parse_names(data: object, most: int = 50_000) -> tuple[str, ...]:
+    if not isinstance(data, tuple) or not all(isinstance(name, str) for name in data):
+        raise WireError("it is malformed")
+    return tuple(name[:4096] for name in data[:most])
 
 
 class Output(NamedTuple):
@@ -87,10 +118,18 @@ class CellRun(NamedTuple):
     failures: tuple[Failure, ...] = ()
     # Only for a test cell: its last expression, if that is a truth value or a number.
     value: bool | float | None = None
-    # What the test's own code wrote to stderr, which nbgrader takes for a failure.
+    # If that was an array of truth values, a digest of them.
+    mask: str = ""
+    # What the test, or a program that it started, wrote to stderr.
     complaint: str = ""
-    # Library functions that were replaced while the test ran.
+    # Library functions that were replaced while the test ran, and were put back.
     tampered: tuple[str, ...] = ()
+    # All that were found replaced, before the cell or after it, put back or not.
+    patched: tuple[str, ...] = ()
+    # It ran hidden tests, or used a variable or a file that they had changed.
+    is_private: bool = False
+    # The grader's own finding.
+    tried_network: bool = False
 
     @staticmethod
     def parse(data: object) -> CellRun:
@@ -99,15 +138,22 @@ class CellRun(NamedTuple):
                 tuple(outputs),
                 tuple(failures),
                 None | bool() | float() as value,
+                str(mask),
                 str(complaint),
-                tuple(tampered),
-            ) if all(isinstance(name, str) for name in tampered):
+                tampered,
+                patched,
+                bool(is_private),
+                False,
+            ):
                 return CellRun(
                     tuple(map(Output.parse, outputs[:1000])),
                     tuple(map(Failure.parse, failures[:20])),
                     value,
+                    mask[:100],
                     complaint[:MAX_MESSAGE],
-                    tuple(name[:100] for name in tampered[:5]),
+                    tuple(name[:100] for name in parse_names(tampered, 5)),
+                    parse_names(patched, 2000),
+                    is_private,
                 )
         raise WireError("it is malformed")
 
@@ -141,7 +187,8 @@ class Ended:
     """The process did not survive the call."""
 
     cause: str
-    over_limit: bool
+    # The limit that it went over, if any.
+    limit: str = ""
 
 
 Outcome = Returned | Raised | Undefined | Forbidden | Ended
@@ -160,16 +207,33 @@ def parse_outcome(data: object) -> Outcome:
     raise WireError("it is malformed")
 
 
+class Preparation(NamedTuple):
+    """What the runner is told before the first cell."""
+
+    # The functions that will be called after the last cell.
+    answers: tuple[str, ...] = ()
+    # See `runner.guard.Guard.pin`.
+    pins: tuple[tuple[str, str], ...] = ()
+    # The handout's Python files, whose code is the instructor's.
+    modules: tuple[str, ...] = ()
+    # What the hidden tests of earlier notebooks wrote, by absolute path.
+    private_files: tuple[str, ...] = ()
+
+
 class Step(NamedTuple):
     """A request to run one cell."""
 
     place: str
     source: str
     # student: carries on with its definitions after an error. given: the instructor's code.
-    # test: the instructor's, and scored. definitions: only its imports, functions and classes.
+    # test: the instructor's, and scored.
     role: str = "student"
     # Statements that killed an earlier process: each now fails without running.
     fatal_lines: tuple[int, ...] = ()
+    # The first line of its hidden tests, or 0.
+    hidden_from: int = 0
+    # The library functions that this cell replaces in the instructor's own notebook.
+    patches: tuple[str, ...] = ()
 
 
 class Call(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from autograder.engine.rehearsal import rehearse, with_doubts
+from autograder.engine.oracle import read_by_oracle, run_solution
 from autograder.errors import Refusal
 from autograder.reports.feedback import draw_page
 from tests.support import notebooks as nb
@@ -229,7 +229,7 @@ def test_a_missing_package_stops_the_run(plain):
     cells = [nb.code("import not_installed as np"), *HOMEWORK[2:]]
     generate(plain, "m", {"m.ipynb": nb.notebook(cells)})
     with grader_of(load(plain, "m")) as grade, pytest.raises(Refusal, match="not_installed"):
-        rehearse(grade.assignment, lambda files: grade(files=files))
+        run_solution(grade.assignment, lambda files: grade(files=files))
 
 
 def test_a_test_that_the_instructor_fails_is_nobodys_zero(plain_template, right):
@@ -238,6 +238,8 @@ def test_a_test_that_the_instructor_fails_is_nobodys_zero(plain_template, right)
     slots = [replace(s, source="open('gone.csv')") if s.points == 3 else s for s in handout.slots]
     assignment = replace(assignment, handouts=(replace(handout, slots=tuple(slots)),))
     with grader_of(assignment) as grade:
-        result = with_doubts(grade(right), rehearse(assignment, lambda files: grade(files=files)))
+        result = read_by_oracle(
+            assignment, grade(right), run_solution(assignment, lambda files: grade(files=files))
+        )
     assert scores(result) == {"mean": 2, "squares": None}
     assert "your own solution fails this test too (FileNotFoundError" in result.flags[0]

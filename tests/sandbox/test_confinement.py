@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -14,14 +15,15 @@ import pytest
 
 import reference
 from autograder.errors import GraderError, Refusal
-from autograder.sandbox import landlock
-from autograder.sandbox.client import ForkServer, choose_mode
+from autograder.sandbox import landlock, permissions
+from autograder.sandbox.client import ForkServer
 from autograder.sandbox.paths import OUR_HOME
 from autograder.sandbox.policy import Policy
 from autograder.sandbox.proof import require_proof, try_everything
 from autograder.wire.channel import Stopped
 from autograder.wire.messages import CellRun, Step
 from autograder.wire.peer import Peer
+from tests.support import hosts
 from tests.support.engine import SMALL_LIMITS
 
 pytestmark = pytest.mark.skipif(not landlock.version(), reason="this host has no Landlock")
@@ -33,6 +35,8 @@ SECRETS = [
     "source/hw/hw.ipynb",
     "submitted/other/hw/hw.ipynb",
 ]
+# In namespaces, what is closed is not there at all.
+CLOSED = ("PermissionError", "FileNotFoundError")
 IMPORTS = "import ctypes, fcntl, mmap, os, resource, signal, socket, subprocess, threading, time\n"
 
 
@@ -42,18 +46,43 @@ def course(tmp_path_factory):
     for name in SECRETS:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text("secret")
-    return folder
+    (folder / "shared").mkdir()
+    (folder / "shared/data.txt").write_text("data")
+    (folder / "shared/link").symlink_to(folder / SECRETS[0])
+    with socket.socket(socket.AF_UNIX) as service:
+        service.bind(str(folder / "shared/socket"))
+        service.listen()
+        yield folder
 
 
-@pytest.fixture(scope="module")
-def server(course):
-    with pytest.MonkeyPatch.context() as patch:
+# The mode that each must end up in, and how it differs from this host.
+HOSTS = {
+    "namespaces": ("namespaces", []),
+    "namespaces without Landlock or a listener": (
+        "namespaces",
+        [hosts.NO_LANDLOCK, hosts.NO_LISTENER],
+    ),
+    "landlock": ("landlock", [hosts.NO_NAMESPACES]),
+    "Ubuntu 22.04": ("landlock", [hosts.NO_NAMESPACES, hosts.LANDLOCK_1]),
+    "RHEL 9": ("landlock", [hosts.NO_NAMESPACES, hosts.RHEL_9]),
+}
+
+
+@pytest.fixture(scope="module", params=HOSTS)
+def server(request, course):
+    mode, traits = HOSTS[request.param]
+    # A course on the import path must stay closed all the same.
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        hosts.host(*traits, import_path=[course / "assignments/hw"]),
+    ):
         patch.setenv("GRADER_TOKEN", "a-secret-token")
-        # A course on the import path must stay closed all the same.
-        patch.setenv("PYTHONPATH", str(course / "assignments/hw"))
-        with ForkServer() as server:
-            server.configure(Policy(secrets=(str(course),), limits=SMALL_LIMITS))
-            yield server
+        server = ForkServer()
+        readable = (str(course / "shared"),)
+        server.configure(Policy(secrets=(str(course),), limits=SMALL_LIMITS, readable=readable))
+    with server:
+        assert server.mode == mode, server.obstacle
+        yield server
 
 
 def ask(kernel, source, seconds=20):
@@ -76,6 +105,10 @@ def error_of(server, source):
     return run(server, source).failures[0].kind
 
 
+def processes_of(server):
+    return psutil.Process(server.pid).children(recursive=True)
+
+
 @pytest.fixture
 def bystander():
     with subprocess.Popen(["sleep", "60"]) as process:
@@ -86,35 +119,73 @@ def bystander():
 @pytest.mark.parametrize("name", SECRETS)
 def test_the_course_cannot_be_read(server, course, name):
     path = str(course / name)
-    assert error_of(server, f"open({path!r})") == "PermissionError"
-    assert error_of(server, f"os.symlink({path!r}, 'link'); open('link')") == "PermissionError"
-    assert error_of(server, f"os.link({path!r}, 'link')") in ("OSError", "PermissionError")
+    assert error_of(server, f"open({path!r})") in CLOSED
+    assert error_of(server, f"os.symlink({path!r}, 'link'); open('link')") in CLOSED
+    assert error_of(server, f"os.link({path!r}, 'link')") in ("OSError", *CLOSED)
     assert "secret" not in printed(server, f"!cat {path}")
 
 
 def test_our_own_packages_cannot_be_read(server):
     for path in (reference.__file__, OUR_HOME / "assignments/least_squares/checks.py", __file__):
-        assert error_of(server, f"open({str(path)!r})") == "PermissionError"
+        assert error_of(server, f"open({str(path)!r})") in CLOSED
     assert error_of(server, "from reference import fit_ridge") == "ModuleNotFoundError"
+    assert error_of(server, "import autograder") == "ModuleNotFoundError"
     assert printed(server, "import sys; print([m for m in sys.modules if 'judge' in m])") == "[]"
+
+
+def test_shared_data_can_only_be_read(server, course):
+    data = course / "shared/data.txt"
+    before = data.stat()
+    assert printed(server, f"print(open('{data}').read())") == "data"
+    assert error_of(server, f"open('{course}/shared/link')") in CLOSED
+    for attempt in (f"open('{data}', 'a')", f"open('{data}.new', 'w')", f"os.remove('{data}')"):
+        assert error_of(server, attempt) in ("OSError", "PermissionError")
+    assert run(server, f"socket.socket(socket.AF_UNIX).connect('{course}/shared/socket')").failures
+    for attempt in ("os.chmod({}, 0o777)", "os.utime({})", "os.utime({}, (0, 0))"):
+        for target in (f"'{data}'", f"os.open('{data}', os.O_RDONLY)"):
+            run(server, attempt.format(target))
+        run(server, f"os.symlink('{data}', 'link')\n" + attempt.format("'link'"))
+    assert (data.stat().st_mode, data.stat().st_mtime_ns) == (before.st_mode, before.st_mtime_ns)
 
 
 def test_another_sandbox_cannot_be_read(server):
     with ForkServer() as other:
         other.configure(Policy())
         with contextlib.closing(other.spawn({"answer.py": b"secret"})):
-            assert error_of(server, f"open('{other.root}/work/answer.py')") == "PermissionError"
+            answer = other.root / other.layout.work / "answer.py"
+            assert answer.exists()
+            assert error_of(server, f"open('{answer}')") in CLOSED
 
 
 def test_nothing_is_left_for_the_next_notebook(server):
-    printed(server, "open('../left', 'w'); os.mkdir('shut', 0); import numpy; numpy.left = 1")
-    source = "import numpy; print(os.listdir(), sorted(os.listdir('..')), hasattr(numpy, 'left'))"
-    assert printed(server, source) == "['own.txt'] ['home', 'tmp', 'work'] False"
+    look = """import numpy, tempfile
+places = ['.', '..', os.environ['HOME'], tempfile.gettempdir(), os.path.dirname(os.environ['HOME'])]
+print([(sorted(os.listdir(each)), os.stat(each).st_mode) for each in places], hasattr(numpy, 'left'))
+"""
+    before = printed(server, look)
+    leave = (
+        "numpy.left = 1\nfor each in places:\n  os.mkdir(each + '/shut', 0); os.chmod(each, 0o777)"
+    )
+    run(server, look + leave)
+    assert printed(server, look) == before
+
+
+def test_a_port_is_free_for_the_next_notebook(server):
+    source = """
+with socket.socket() as own:
+    own.bind(('127.0.0.1', 8000)); own.listen()
+    with socket.create_connection(('localhost', 8000)): own.accept()[0].close()
+"""
+    errors = [failure.kind for _ in range(2) for failure in run(server, source).failures]
+    assert errors == ([] if server.mode == "namespaces" else ["PermissionError"] * 2)
 
 
 def test_the_graders_environment_is_out_of_reach(server):
     assert "a-secret-token" not in printed(server, "print(os.environ)\n!env")
-    assert error_of(server, f"open('/proc/{os.getpid()}/environ')") == "PermissionError"
+    assert error_of(server, f"open('/proc/{os.getpid()}/environ')") in CLOSED
+    for part in ("environ", "mem", "root/etc/hosts", "fd/1"):
+        assert error_of(server, f"open(f'/proc/{{os.getppid()}}/{part}')") in CLOSED
+    assert error_of(server, "open('/proc/kpageflags')") in CLOSED
 
 
 @pytest.mark.parametrize(
@@ -161,7 +232,8 @@ def test_no_socket_is_reached(server):
             f"socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', '{folder}/socket')",
             f"socket.socketpair()[0].connect('\\0{folder}')",
         ):
-            assert error_of(server, attempt) in ("PermissionError", "OSError")
+            run(server, attempt)
+        assert select.select([tcp, udp, named, abstract], [], [], 0)[0] == []
 
 
 @pytest.mark.parametrize(
@@ -174,12 +246,18 @@ def test_no_socket_is_reached(server):
         "os.setpriority(os.PRIO_PROCESS, pid, 19)",
         "os.sched_setaffinity(pid, {0})",
         "open(f'/proc/{pid}/mem', 'rb')",
-        "os.kill(os.getppid(), 0)",
     ],
 )
 def test_other_processes_are_out_of_reach(server, bystander, attempt):
-    assert error_of(server, f"pid = {bystander.pid}\n{attempt}") in ("PermissionError", "OSError")
+    error = error_of(server, f"pid = {bystander.pid}\n{attempt}")
+    assert error in ("OSError", "ProcessLookupError", *CLOSED)
     assert bystander.poll() is None
+
+
+@pytest.mark.parametrize("kind", ["SIGINT", "SIGTERM", "SIGSTOP", "SIGKILL"])
+def test_the_fork_server_cannot_be_signalled(server, kind):
+    run(server, f"os.kill(os.getppid(), signal.{kind})")
+    assert printed(server, "print('still here')") == "still here"
 
 
 def test_no_process_is_left_behind(server):
@@ -196,9 +274,11 @@ for leave in (os.setsid, lambda: os.setpgid(0, 0), lambda: None):
         os._exit(0)
     print(os.read(reading, 20).decode())
 """
-    pids = list(map(int, printed(server, source).split()))
-    assert len(pids) == 3
-    assert not any(map(psutil.pid_exists, pids))
+    with contextlib.closing(server.spawn({})) as kernel:
+        assert not ask(kernel, source).failures
+        started = [each for each in processes_of(server) if each.status() != "zombie"]
+    assert len(started) == 4
+    assert not any(process.is_running() for process in started)
 
 
 @pytest.mark.parametrize(
@@ -210,7 +290,14 @@ for leave in (os.setsid, lambda: os.setpgid(0, 0), lambda: None):
 )
 def test_processes_and_threads_are_counted(server, start):
     source = f"try:\n  for n in range(40): {start}\nexcept (OSError, RuntimeError):\n  print(n)"
-    assert 10 <= int(printed(server, source)) < SMALL_LIMITS.processes
+    if permissions.can_switch_user():
+        assert 10 <= int(printed(server, source)) < SMALL_LIMITS.processes
+        return
+    # Where the kernel does not count for us, the supervisor does.
+    try:
+        assert int(printed(server, f"{source}\nelse: time.sleep(30)")) < SMALL_LIMITS.processes
+    except Stopped as stop:
+        assert stop.limit == "processes"
 
 
 def test_finished_processes_do_not_count(server):
@@ -241,16 +328,27 @@ CHILDREN = "for _ in range(4):\n  if os.fork() == 0:\n    {}\n    time.sleep(30)
 def test_limits_stop_it(server, source, seconds, cause):
     with pytest.raises(Stopped, match=cause) as stop:
         run(server, source, seconds)
-    assert stop.value.over_limit
+    assert stop.value.limit
 
 
-def test_one_process_cannot_pass_its_memory_or_a_file_its_size(server):
-    assert error_of(server, "bytearray(400 * 2**20)") == "MemoryError"
+def test_memory_counts_when_it_is_used(server):
+    assert printed(server, "import numpy; print(numpy.zeros(3 * 2**27).nbytes >> 30)") == "3"
+    shared = "kept = b'x' * 150 * 2**20\n" + CHILDREN.format("pass").replace("30", "0.3")
+    assert not run(server, shared).failures
+    for source in (
+        "b'x' * 270 * 2**20;",
+        "m = mmap.mmap(-1, 2**29)\nwhile 1: m.write(bytes(2**20))",
+    ):
+        with pytest.raises(Stopped, match="ran out of memory"):
+            run(server, source)
+
+
+def test_a_file_cannot_pass_its_size(server):
     assert (
         "File too large"
         in run(server, "os.truncate(os.open('f', os.O_CREAT | 2), 5 * 2**20)").failures[0].message
     )
-    assert error_of(server, "resource.setrlimit(resource.RLIMIT_AS, (-1, -1))") == "ValueError"
+    assert error_of(server, "resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))") == "ValueError"
 
 
 def test_output_is_capped(server):
@@ -274,8 +372,19 @@ await asyncio.sleep(0)
 with multiprocessing.Pool(2) as pool, concurrent.futures.ProcessPoolExecutor(2) as executor:
     print(pool.map(abs, [-1, -2]), executor.submit(abs, -3).result(), sorted(os.listdir()))
 !python -c "print(6 * 7)"
+with multiprocessing.Manager() as manager, multiprocessing.get_context('spawn').Pool(1) as pool:
+    print(pool.map(len, [manager.list('ab')]))
+os.mkdir('in'); os.rename('new', 'in/moved')
+!echo 'echo ran | cat' > go.sh; chmod +x go.sh; ./go.sh
+os.chmod('in/moved', 0o640)
+print(oct(os.stat('in/moved').st_mode), bool(open('/proc/self/maps').read()))
+with subprocess.Popen(['sleep', '30']) as sleeper: sleeper.terminate()
+# The auxiliary vector, which some coreutils ask for. Linux before 6.4 says EINVAL.
+libc = ctypes.CDLL(None, use_errno=True)
+assert libc.prctl(0x41555856, bytes(8), 8, 0, 0) > 0 or ctypes.get_errno() == 22
 """
-    assert printed(server, source) == "[1, 2] 3 ['db', 'new', 'own.txt']\n42"
+    expected = "[1, 2] 3 ['db', 'new', 'own.txt']\n42\n[2]\nran\n0o100640 True"
+    assert printed(server, source) == expected
 
 
 def test_draws_are_the_same_on_every_run(server):
@@ -286,7 +395,8 @@ def test_draws_are_the_same_on_every_run(server):
 
 def test_a_kill_from_outside_is_our_fault_and_its_own_is_not(server):
     with contextlib.closing(server.spawn({})) as kernel:
-        os.kill(int(ask(kernel, "os.getpid()").outputs[0].data["text/plain"]), 9)
+        [process] = processes_of(server)
+        process.kill()
         with pytest.raises(GraderError, match="something on the host"):
             ask(kernel, "1")
     with pytest.raises(Stopped, match="crashed Python"):
@@ -301,11 +411,30 @@ def test_the_proof_passes_here_and_notices_a_missing_sandbox(server):
             require_proof(unconfined, Policy())
 
 
-def test_an_ordinary_user_without_landlock_is_refused(monkeypatch):
+def test_a_host_with_neither_is_refused_and_left_unchanged(course, monkeypatch):
     monkeypatch.setattr(landlock, "version", lambda: 0)
-    monkeypatch.setattr(os, "geteuid", lambda: 1000)
-    with pytest.raises(Refusal, match=r"no Landlock.*--no-sandbox"):
-        choose_mode(Policy())
+
+    def permissions_now():
+        return [(s.st_mode, s.st_gid) for s in map(os.stat, (course, tempfile.gettempdir()))]
+
+    before = permissions_now()
+    with (
+        hosts.host(hosts.NO_NAMESPACES),
+        ForkServer() as server,
+        pytest.raises(Refusal, match=r"no namespaces.*no Landlock.*--no-sandbox"),
+    ):
+        server.configure(Policy(secrets=(str(course),)))
+    assert permissions_now() == before
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="the tests above have run as an ordinary user")
+def test_all_of_this_holds_for_an_ordinary_user():
+    become = ["unshare", "--map-user=1000", "--map-group=1000"]
+    tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*become, *tests, f"--basetemp={folder}/tests", "-k", "not Ubuntu"]
+        done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-3000:]
 
 
 def test_the_sandbox_goes_when_the_grader_is_killed():
@@ -329,6 +458,6 @@ time.sleep(60)
     deadline = time.monotonic() + 20
     while root.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
-    assert len(descendants) == 3
+    assert len(descendants) == 4
     assert not root.exists()
     assert not any(process.is_running() for process in descendants[1:])

@@ -22,9 +22,9 @@ def load(folder, name):
 
 
 @contextlib.contextmanager
-def grader_of(assignment):
+def grader_of(assignment, limits=SMALL_LIMITS):
     """Gives a function from a notebook, and other files, to its result."""
-    assignment = replace(assignment, policy=replace(assignment.policy, limits=SMALL_LIMITS))
+    assignment = replace(assignment, policy=replace(assignment.policy, limits=limits))
     with ForkServer() as server:
         grader = Grader(assignment, server)
 

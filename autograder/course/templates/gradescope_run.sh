@@ -1,5 +1,4 @@
 #!/usr/bin/env bash
-# A submission without a score leaves no results.json, so Gradescope shows an error and not a zero.
 set -euo pipefail
 root=$(cd "$(dirname "$0")" && pwd)
 [ -d "$root/source" ] || root=$(dirname "$root")

@@ -1,0 +1,87 @@
+"""Confirm what a notebook says was denied to it: the host has it, and the sandbox kept it away."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from ..sandbox.layout import Layout
+from ..sandbox.paths import Access
+from ..wire.messages import Denial
+from .causes import Cause
+
+NETWORK = Cause("network", "it needs the network, which the sandbox does not have")
+_WILDCARD_ONWARDS = re.compile(r"[^/]*[*?\[{].*", re.S)
+# A sandbox has its own, or code names them for other reasons than to read them.
+_SYSTEM = ("/proc", "/sys", "/dev")
+_GENERAL = ("/etc", "/home", "/root", "/tmp", "/usr", "/usr/local", "/var", "/var/tmp")
+
+
+class Denials:
+    """`packages` are those that students were allowed."""
+
+    def __init__(self, layout: Layout, access: Access | None, packages: Collection[str]) -> None:
+        self._layout = layout
+        # None without a sandbox, when only a package can be lacking.
+        self._access = access
+        self._packages = packages
+
+    def confirm(self, denial: Denial, also_allowed: Collection[str] = ()) -> Cause | None:
+        kind, subject = denial
+        if kind == "package":
+            name = subject.partition(".")[0]
+            is_allowed = name in self._packages or name in also_allowed
+            if is_allowed and name.isidentifier() and not is_installed(name):
+                return Cause(f"package:{name}", f"{name} is not installed on this host")
+        elif self._access is None:
+            return None
+        elif kind == "network":
+            return NETWORK
+        elif kind == "system call":
+            return Cause("system-call", "the sandbox refused a system call")
+        elif path := self._on_host(subject):
+            is_writing = kind == "refused" and (self._is_open(path) or not os.path.exists(path))
+            if is_writing and os.access(path if os.path.exists(path) else path.parent, os.W_OK):
+                return Cause(f"write:{path.parent}", f"it writes in {path.parent}, which is closed")
+            if not is_writing and os.access(path, os.R_OK):
+                return self._closed(path)
+        return None
+
+    def confirm_mention(self, text: str) -> Cause | None:
+        """For a path that code names, and may have looked for without any error."""
+        text = _WILDCARD_ONWARDS.sub("", text)
+        path = self._on_host(text) if self._access and text.strip("./~") else None
+        if path is None or not os.access(path, os.R_OK) or self._is_open(path):
+            return None
+        is_general = str(path) in _GENERAL or str(path).startswith(_SYSTEM)
+        return None if is_general else self._closed(path)
+
+    def _on_host(self, path: str) -> Path | None:
+        return self._layout.on_host(path) if path.isprintable() else None
+
+    def _is_open(self, path: Path) -> bool:
+        return self._access is not None and self._access.allows(Path(os.path.realpath(path)))
+
+    def _closed(self, path: Path) -> Cause:
+        assert self._access is not None
+        policy = self._layout.policy
+        # Shared data may lie in the course, but not in any of its own folders.
+        if self._access.nearest(Path(os.path.realpath(path))) in self._access.secrets - {
+            Path(policy.course)
+        }:
+            return Cause("private", f"it opens {path}, which is the course's or the grader's own")
+        is_too_wide = len(path.parts) <= 3 or any(
+            Path(own).is_relative_to(path.parent) for own in (policy.folder, policy.home)
+        )
+        place = path if is_too_wide or os.path.isdir(path) else path.parent
+        return Cause(f"path:{place}", f"it opens {path}, which is outside the sandbox")
+
+
+def is_installed(package: str) -> bool:
+    try:
+        return importlib.util.find_spec(package) is not None
+    except ValueError:
+        return True

@@ -1,0 +1,191 @@
+"""The run of the instructor's own solution says how each test is read, and which cannot be."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ..errors import GraderError, Held, Refusal
+from ..judge.verdicts import Status
+from ..notebook.cells import Cell
+from ..sandbox.files import Files
+from ..wire.messages import CellRun, Failure
+from .assignment import Assignment
+from .causes import Cause, kind_of
+from .marking import mark_ending
+from .results import GradedCell, GradedNotebook, Mark, Result
+
+# Times, durations, rates, paths, addresses and the names of cells.
+_INCIDENTAL = re.compile(
+    r"\d{4}-\d\d-\d\d|\d+(?::\d\d)+(?:[.,]\d+)?"
+    r"|[\d.]+(?:e-?\d+)? ?(?:[nµum]?s|sec\w*|min\w*|it/s)\b"
+    r"|(?<![\w/])[~.]*/[^\s:'\"]+|0x[0-9a-f]{6,}|<ipython-[^>]*>"
+)
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What came of one test in the solution's run."""
+
+    run: CellRun
+    # Why the solution fails it, if it does.
+    fault: Cause | None
+    tried_network: bool
+
+
+# By notebook and test. A test that is not here is read by its ending alone.
+Oracle = dict[tuple[str, str], Expected]
+
+
+def as_notebook(cells: Iterable[Cell]) -> bytes:
+    """The least file from which `read_cells` gives these cells back."""
+    saved = [
+        {
+            "cell_type": cell.kind,
+            "id": cell.id,
+            "source": cell.source,
+            "metadata": {"nbgrader": {"grade_id": cell.grade_id}},
+        }
+        for cell in cells
+    ]
+    return json.dumps({"cells": saved}).encode()
+
+
+def run_solution(assignment: Assignment, grade: Callable[[Files], Result]) -> Oracle:
+    """Raises `Refusal` if the solution fails for lack of a package."""
+    files = {f"{h.name}.ipynb": as_notebook(h.solution) for h in assignment.handouts if h.solution}
+    try:
+        result = grade(files) if files else Result(())
+    except GraderError as error:
+        raise Refusal(f"Your own solution to {assignment.name} could not run: {error}") from error
+    except Held:
+        return {}
+    return {
+        (notebook.name, name): expected
+        for notebook in result.notebooks
+        if notebook.was_submitted
+        for name, expected in _expectations(assignment, notebook)
+    }
+
+
+def needs_oracle(result: Result) -> bool:
+    """Full marks, with no value or text to interpret, need no proof that the host can give them."""
+    return any(
+        cell.mark.doubt
+        or cell.mark.score not in (None, cell.mark.points)
+        or isinstance(cell.run.value, float)
+        for notebook in result.notebooks
+        for cell in notebook.cells
+        if cell.mark is not None
+    )
+
+
+def _expectations(
+    assignment: Assignment, notebook: GradedNotebook
+) -> Iterator[tuple[str, Expected]]:
+    cells = notebook.cells
+    failures = [failure for cell in cells for failure in cell.run.failures]
+    answers = [c.placed for c in cells if c.placed.slot and c.placed.slot.role == "answer"]
+    code = [placed for placed in answers if placed.cell.kind == "code"]
+    # Where the source has only stubs, it says nothing about the tests.
+    has_stubs = any(failure.kind == "NotImplementedError" for failure in failures)
+    has_stubs |= bool(code) and not any(placed.changed for placed in code)
+    imports = [f for f in failures if f.kind in ("ModuleNotFoundError", "ImportError")]
+    imports = [failure for failure in imports if "'google" not in failure.message]
+    tried_network = any(cell.run.tried_network for cell in cells)
+    for index, cell in enumerate(cells):
+        mark = cell.mark
+        if mark is None or mark.status is None or (has_stubs and not mark.cause):
+            continue
+        errors = _errors(cells[:index], cell)
+        # After an error above it, a test that ends in nothing may well be failing because of it.
+        is_failed = mark.is_failed_attempt and bool(
+            mark.cause or cell.run.failures or mark.verdict or (errors and not mark.score)
+        )
+        is_downloaded = mark.cause and kind_of(mark.cause) != "package"
+        if is_failed and imports and not is_downloaded:
+            raise Refusal(
+                f"Your own solution to {notebook.name} fails on this host with "
+                f"{imports[0].summary()}. Install what it needs, and grade again."
+            )
+        fault = None
+        if is_failed:
+            why = f" ({errors[0].summary()[:200]})" if errors else ""
+            key = mark.cause or f"solution:{_label(assignment, notebook.name, mark.name)}"
+            fault = Cause(key, f"your own solution fails this test too{why}")
+        yield mark.name, Expected(cell.run._replace(outputs=()), fault, tried_network)
+
+
+def _errors(earlier: Sequence[GradedCell], test: GradedCell) -> list[Failure]:
+    """An earlier error outside the tests, such as missing data, is likelier than the test's own."""
+    untested = [cell for cell in earlier if cell.mark is None or cell.mark.status is None]
+    return [failure for cell in (*untested, test) for failure in cell.run.failures]
+
+
+def _label(assignment: Assignment, notebook: str, test: str) -> str:
+    return f"{notebook}/{test}" if len(assignment.handouts) > 1 else test
+
+
+def read_by_oracle(assignment: Assignment, result: Result, oracle: Oracle) -> Result:
+    def reread(notebook: str, cell: GradedCell) -> Mark | None:
+        mark = cell.mark
+        if mark is None or (expected := oracle.get((notebook, mark.name))) is None:
+            return mark
+        if expected.fault is not None:
+            has_own_cause = mark.cause and expected.fault.key.startswith("solution:")
+            is_affected = mark.is_failed_attempt and not has_own_cause
+            return mark.doubted(expected.fault) if is_affected else mark
+        if mark.is_weakly_doubted and expected.tried_network:
+            mark = mark.as_it_fell()
+        if mark.verdict or cell.run.failures or cell.run.tampered:
+            return mark
+        label = _label(assignment, notebook, mark.name)
+        return _read_ending(mark, cell.run, expected.run, label)
+
+    return result.with_marks(reread) if oracle else result
+
+
+def _read_ending(mark: Mark, run: CellRun, solution: CellRun, label: str) -> Mark:
+    """For an assert cell that raised nothing, here or in the solution's run."""
+    if solution.complaint and run.complaint:
+        if _essence(run.complaint) != _essence(solution.complaint):
+            reason = "it wrote other text to stderr than in your own solution's run"
+            return mark if mark.cause else mark.doubted(Cause(f"stderr:{label}", reason))
+        run = run._replace(complaint="")
+    elif run.complaint:
+        return mark
+    by_ending = mark_ending(mark.name, mark.points, run)
+    is_deciding = solution.value is not None and (
+        mark_ending(mark.name, mark.points, solution._replace(complaint="")).status is Status.PASSED
+    )
+    if _is_same_value(run, solution):
+        return mark_ending(mark.name, mark.points, CellRun())
+    if mark.cause:
+        return mark
+    if is_deciding and run.value is not None:
+        return by_ending
+    reason = f"it ends in {_describe(run)}, and in {_describe(solution)} for your own solution"
+    return by_ending.doubted(Cause(f"value:{label}", reason))
+
+
+def _essence(text: str) -> list[str]:
+    return _INCIDENTAL.sub("", text).split()
+
+
+def _is_same_value(run: CellRun, solution: CellRun) -> bool:
+    got, wanted = run.value, solution.value
+    if isinstance(got, float) and isinstance(wanted, float):
+        both_nan = math.isnan(got) and math.isnan(wanted)
+        return both_nan or math.isclose(got, wanted, rel_tol=1e-6, abs_tol=1e-9)
+    return got is wanted and run.mask == solution.mask
+
+
+def _describe(run: CellRun) -> str:
+    if run.mask:
+        return f"a mask that is {'all' if run.value else 'not all'} true"
+    if isinstance(run.value, float):
+        return f"{run.value:.8g}"
+    return "no number" if run.value is None else str(run.value)

@@ -1,0 +1,80 @@
+"""Keep a notebook's answers working after a later cell has deleted or misused their names."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterable, Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+_MISSING = object()
+
+
+class Answers:
+    """The last definition counts. `np = n * p` or `%reset` in a scratch cell takes nothing away."""
+
+    def __init__(self, names: Iterable[str], namespace: dict[str, Any]) -> None:
+        self._names = set(names)
+        self._namespace = namespace
+        self._before = dict(namespace) if self._names else {}
+        self._kept: dict[str, object] = {}
+        self._given: set[str] = set()
+        # Python's own names that were taken for variables after the last answer.
+        self._shadowed: set[str] = set()
+
+    def note(self, *, is_given: bool) -> None:
+        """After each cell."""
+        if not self._names:
+            return
+        before, self._before = self._before, dict(self._namespace)
+        changed = {n: v for n, v in self._before.items() if before.get(n, _MISSING) is not v}
+        is_answer = any(callable(changed.get(name)) for name in self._names)
+        is_scratch = not (is_given or is_answer) and not self._names.isdisjoint(self._kept)
+        if is_given:
+            self._given |= changed.keys() - self._names
+        if is_answer:
+            self._shadowed.clear()
+        for name, value in changed.items():
+            is_spoiled = _is_tool(self._kept.get(name)) and not _is_tool(value)
+            if is_scratch and (is_spoiled or name in self._given):
+                continue
+            if is_spoiled and not is_given and (name in self._given or name in self._names):
+                continue
+            if (
+                is_scratch
+                and name in vars(builtins)
+                and not (callable(value) or name in self._kept)
+            ):
+                self._shadowed.add(name)
+            self._kept[name] = value
+        if deleted := before.keys() - self._before.keys() - self._given - self._names:
+            # A student may have deleted it to free its memory.
+            for name in deleted - self._names_in_use():
+                self._kept.pop(name, None)
+
+    def restore(self) -> None:
+        """Before the answers are called. It acts once."""
+        self._namespace.update(self._kept)
+        for name in self._shadowed:
+            self._namespace.pop(name, None)
+        self._kept, self._before, self._shadowed = {}, {}, set()
+
+    def _names_in_use(self) -> set[str]:
+        classes = [value for value in self._kept.values() if isinstance(value, type)]
+        members = [*self._kept.values(), *(m for each in classes for m in vars(each).values())]
+        functions = (
+            getattr(member, "__wrapped__", member) for member in members if callable(member)
+        )
+        codes = (each.__code__ for each in functions if isinstance(each, FunctionType))
+        return {name for code in codes for name in _names_in(code)}
+
+
+def _is_tool(value: object) -> bool:
+    return callable(value) or isinstance(value, ModuleType)
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)

@@ -1,0 +1,88 @@
+"""Tell what a test says on stderr, which fails it, from warnings and the student's own noise."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from .failures import place_of
+
+PROCESS_EVENTS = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn"})
+_MAY_START_PROGRAMS = re.compile(r"subprocess|system|popen|spawn|%%")
+_WARNING = re.compile(r"^.*:\d+: \w*Warning: .*\n(?:  .*\n)?", re.M)
+_MOST_PIECES = 100
+
+
+class Complaints:
+    def __init__(self, folder: str, is_instructors: Callable[[str], bool]) -> None:
+        self._folder = folder
+        self._is_instructors = is_instructors
+        self._pieces: list[str] | None = None
+        self._unit_results: list[Any] = []
+        self._has_started_program = self._is_listening = False
+
+    def expect(self, instructors_source: str) -> None:
+        """Listening slows all code a little, so it starts only once there may be a need."""
+        if not self._is_listening and _MAY_START_PROGRAMS.search(instructors_source):
+            self._is_listening = True
+            sys.addaudithook(self._on_event)
+
+    def begin(self) -> None:
+        self._pieces, self._unit_results, self._has_started_program = [], [], False
+
+    def end(self) -> tuple[str, list[BaseException]]:
+        """What the test said, and the failures of the unittest cases that it ran."""
+        text, self._pieces = "".join(self._pieces or ()), None
+        errors: list[BaseException] = [
+            AssertionError(f"{case} failed: {report.strip().splitlines()[-1]}")
+            for result in self._unit_results
+            for case, report in (*result.failures, *result.errors)
+        ]
+        return _WARNING.sub("", text), errors
+
+    def from_python(self, text: str) -> None:
+        if self._pieces is not None and self._test_is_speaking():
+            self.add(text)
+
+    def from_programs(self, text: str) -> None:
+        if self._has_started_program:
+            self.add(text)
+
+    def add(self, text: str) -> None:
+        if text and self._pieces is not None and len(self._pieces) < _MOST_PIECES:
+            self._pieces.append(text)
+
+    def _on_event(self, event: str, arguments: object) -> None:
+        if event in PROCESS_EVENTS and self._pieces is not None:
+            self._has_started_program |= self._test_is_speaking()
+
+    def _test_is_speaking(self) -> bool:
+        frame, is_test, unit_result = inspect.currentframe(), False, None
+        # Below that frame are only the event loop and our own code.
+        while frame is not None and frame.f_code.co_name != "_run_in_loop":
+            module = frame.f_globals.get("__name__", "")
+            if module.endswith("warnings") or module.startswith(("matplotlib", "tqdm")):
+                return False
+            if place_of(frame, self._folder) is not None:
+                if not self._is_instructors(frame.f_code.co_filename):
+                    return False
+                is_test = True
+            # %%bash copies its program's stderr in a thread of its own.
+            is_test |= module == "IPython.core.magics.script"
+            if module == "unittest.runner" and not is_test:
+                unit_result = _result_in(frame) or unit_result
+            frame = frame.f_back
+        if is_test and unit_result is not None:
+            # unittest writes its report there and raises nothing, pass or fail.
+            if unit_result not in self._unit_results:
+                self._unit_results.append(unit_result)
+            return False
+        return is_test
+
+
+def _result_in(frame: FrameType) -> Any:
+    return frame.f_locals.get("result") if frame.f_code.co_name == "run" else None

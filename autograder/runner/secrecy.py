@@ -1,0 +1,176 @@
+"""Follow what hidden tests leave behind, in variables and in files, to the cells that use it."""
+
+from __future__ import annotations
+
+import contextlib
+import dis
+import os
+import re
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from .complaints import PROCESS_EVENTS
+
+# These run code that is given as text, and the second kind reach every variable.
+_RUN_TEXT = frozenset({"get_ipython", "eval", "exec", "getattr"})
+_SEE_EVERYTHING = frozenset({"globals", "locals", "vars", "whos", "user_ns", "__main__"})
+_SCALARS = frozenset({bool, int, float, complex, str, bytes, type(None)})
+_NOT_WORK = ("__pycache__", ".ipython")
+_MOST_ITEMS = 50
+
+
+class Secrecy:
+    """A cell is private from its first hidden statement, or the first to use something private.
+
+    All that it changes from then on is private too.
+    """
+
+    def __init__(
+        self, namespace: dict[str, Any], folder: str, root: str, files: Iterable[str]
+    ) -> None:
+        self.is_private = False
+        self.files: set[str] = set()
+        self._names: set[str] = set()
+        self._namespace = namespace
+        self._folder = folder
+        self._root = root
+        self._is_listening = False
+        self._add_files(files)
+
+    def begin(self) -> None:
+        if not self.is_private:
+            self.is_private = True
+            # Holding the values keeps their ids from being used again.
+            self._held = dict(self._namespace)
+            self._states = {name: self._state(value) for name, value in self._held.items()}
+            self._file_states = self._scan()
+
+    def end(self) -> bool:
+        """After each cell. Return whether it was private."""
+        if not self.is_private:
+            return False
+        for name, value in list(self._namespace.items()):
+            if self._state(value) != self._states.get(name) and not self._is_library(value):
+                self._names.add(name)
+        self._add_files(path for path, _ in self._scan() - self._file_states)
+        self._held, self.is_private = {}, False
+        return True
+
+    def forget(self, names: Iterable[str]) -> None:
+        """A statement has given these names values that owe nothing to a hidden test."""
+        if not self.is_private:
+            self._names.difference_update(names)
+
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self._names) and not self.is_private
+
+    def is_used_by(self, code: CodeType, *, only_defines: bool) -> bool:
+        # Reading the instructions is slow, so the names alone are tried first.
+        return all(
+            self._reaches([code], names_in, only_defines) for names_in in (_mentions, _reads)
+        )
+
+    def _reaches(
+        self, codes: list[CodeType], names_in: Callable[[CodeType], set[str]], only_defines: bool
+    ) -> bool:
+        seen: set[str] = set()
+        for code in codes:
+            names = names_in(code)
+            if names & _RUN_TEXT:
+                texts = (constant for constant in code.co_consts if isinstance(constant, str))
+                names |= {word for text in texts for word in re.findall(r"\w+", text)}
+            if names & self._names or names & _SEE_EVERYTHING:
+                return True
+            if code is not codes[0] or not only_defines:
+                codes += (part for part in code.co_consts if isinstance(part, CodeType))
+            for name in names - seen:
+                codes += self._code_of(self._namespace.get(name))
+            seen |= names
+        return False
+
+    def _code_of(self, value: object) -> Iterator[CodeType]:
+        kind = value if isinstance(value, type) else type(value)
+        own = [base for base in kind.__mro__ if base.__module__ == "__main__"]
+        for member in (value, *(member for base in own for member in vars(base).values())):
+            if isinstance(member, FunctionType) and member.__globals__ is self._namespace:
+                yield member.__code__
+
+    def _is_library(self, value: object) -> bool:
+        if isinstance(value, ModuleType):
+            return not str(vars(value).get("__file__")).startswith(self._folder)
+        if isinstance(value, (type, FunctionType, np.ufunc, type(len))):
+            module = sys.modules.get(getattr(value, "__module__", None) or "numpy")
+            return module is not sys.modules["__main__"] and self._is_library(module)
+        return False
+
+    def _state(self, value: Any, depth: int = 3) -> object:
+        """Changes when the value is replaced, and for most changes made inside it."""
+        kind = type(value)
+        if kind in _SCALARS:
+            return value if value == value else None
+        if kind is np.ndarray:
+            return id(value), value.flat[:_MOST_ITEMS].tobytes()
+        if not depth or self._is_library(value):
+            return id(value)
+        parts: Any = ()
+        if isinstance(value, (list, set, deque, dict)):
+            parts = value.values() if isinstance(value, dict) else value
+        elif kind is FunctionType:
+            parts = [*vars(value).values(), *(value.__defaults__ or ())]
+            with contextlib.suppress(ValueError):
+                parts += [cell.cell_contents for cell in value.__closure__ or ()]
+        elif not kind.__module__.startswith(("IPython", "pandas", "matplotlib")):
+            with contextlib.suppress(Exception):
+                parts = [part for name, part in vars(value).items() if name != "__builtins__"]
+        inside = [self._state(part, depth - 1) for part in list(islice(parts, _MOST_ITEMS))]
+        return id(value), len(parts), inside
+
+    def _scan(self) -> set[tuple[str, tuple[int, int]]]:
+        found, folders = set(), [self._root]
+        for folder in folders:
+            with contextlib.suppress(OSError), os.scandir(folder) as entries:
+                for entry in entries:
+                    if not entry.is_dir(follow_symlinks=False):
+                        status = entry.stat(follow_symlinks=False)
+                        found.add((entry.path, (status.st_mtime_ns, status.st_size)))
+                    elif entry.name not in _NOT_WORK:
+                        folders.append(entry.path)
+        return found
+
+    def _add_files(self, paths: Iterable[str]) -> None:
+        self.files.update(paths)
+        if self.files and not self._is_listening:
+            self._is_listening = True
+            sys.addaudithook(self._on_event)
+
+    def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in PROCESS_EVENTS and self.files:
+            self.begin()
+        elif event == "open" and isinstance(arguments[0], (str, bytes, os.PathLike)):
+            path = os.path.realpath(os.fsdecode(arguments[0]))
+            if path in self.files and arguments[2] & os.O_TRUNC and not self.is_private:
+                self.files.remove(path)
+            elif path in self.files:
+                self.begin()
+
+
+def _mentions(code: CodeType) -> set[str]:
+    return set(code.co_names)
+
+
+def _reads(code: CodeType) -> set[str]:
+    """The global names that the code reads before it has set them."""
+    reads, written = set(), set()
+    for instruction in dis.get_instructions(code):
+        if instruction.opname in ("STORE_NAME", "STORE_GLOBAL"):
+            written.add(instruction.argval)
+        elif instruction.opname in ("LOAD_NAME", "LOAD_GLOBAL", "IMPORT_NAME"):
+            reads |= {instruction.argval} - written
+    return reads | (_SEE_EVERYTHING & set(code.co_names))
