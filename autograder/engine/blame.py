@@ -27,6 +27,14 @@ Causes = frozenset[Cause]
 _NONE: Causes = frozenset()
 
 
+def likeliest(causes: Causes) -> Cause:
+    keys = {cause.key for cause in causes}
+    # Without namespaces, making a socket is a refused system call.
+    if {"network", "system-call"} <= keys:
+        return NETWORK
+    return min(causes, key=lambda cause: (cause.is_weak, cause))
+
+
 def has_leads(cells: Iterable[Placed], runs: Iterable[CellRun]) -> bool:
     """A quick look, since most notebooks have no denial at all."""
     return any(

@@ -24,7 +24,7 @@ from ..wire.channel import Stopped
 from ..wire.messages import ALL_PATCHES, CellRun, Output, Preparation
 from . import pictures
 from .assignment import Assignment, Handout
-from .blame import Blame, has_leads
+from .blame import Blame, has_leads, likeliest
 from .denials import Denials, is_installed
 from .folder import Leavings, working_folder
 from .imports import imported_modules, pins, preloadable, tolerated_packages
@@ -223,7 +223,7 @@ class Grader:
             name = mark.verdict and mark.verdict.name
             found = blame.of_function(name, run.calls[name]) if name else causes[index]
             if found:
-                marks[index] = mark.doubted(min(found, key=lambda cause: (cause.is_weak, cause)))
+                marks[index] = mark.doubted(likeliest(found))
         return marks
 
 

@@ -30,7 +30,7 @@ _MATHML_ATTRIBUTES = """accent accentunder depth display displaystyle form heigh
     symmetric voffset width"""
 _IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,")
 _IMAGE_TAG = re.compile(
-    r"""<img\s[^<>]{0,300}?\bsrc=["']?([^"'<>]{1,300}?)["']?(?:\s[^<>]{0,300})?/?>""", re.I
+    r"""<img\s[^<>]{0,300}?\bsrc=(?:"([^"<>]+)"|'([^'<>]+)'|([^\s"'<>]+))[^<>]{0,300}>""", re.I
 )
 _SOURCE = re.compile(r"""(?<= src=["'])[^"']*""")
 _LINE = re.compile(r'(?:""".*?"""|[^\n])+\n?|\n', re.S)
@@ -116,7 +116,7 @@ def markdown(
 
 def images_as_markdown(source: str) -> str:
     """A student's HTML stays text, but this one tag is how many of them show a picture."""
-    return _IMAGE_TAG.sub(lambda tag: f"![]({tag[1].replace(' ', '%20')})", source)
+    return _IMAGE_TAG.sub(lambda tag: f"![]({tag[tag.lastindex or 0].replace(' ', '%20')})", source)
 
 
 def latex(source: str) -> Markup:

@@ -150,7 +150,7 @@ class ForkServer:
         if self.mode == "namespaces":
             counters = os.open(f"/proc/{self.pid}/net/snmp", os.O_RDONLY)
             self._resources.callback(os.close, counters)
-            self._network_tries = partial(usage.unroutable_packets, counters)
+            self._network_tries = partial(usage.failed_connections, counters)
         elif self.mode == "user":
             self._outer.chmod(0o711)
 

@@ -81,8 +81,7 @@ class _Root:
             "group": f"student:x:{group}:\n",
             "hosts": f"127.0.0.1 localhost {HOST_NAME}\n",
             "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
-            # There is no route to it, so that a look-up counts as a try of the network.
-            "resolv.conf": "nameserver 192.0.2.1\n",
+            "resolv.conf": "nameserver 127.0.0.1\n",
         }.items():
             self.at(f"/etc/{name}").write_text(text)
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import psutil
 
 _FIGURE = re.compile(rb"^(\w+):\s+(\d+)", re.M)
+_FAILURES = {b"Ip: ": b"OutNoRoutes", b"Tcp:": b"AttemptFails", b"Udp:": b"NoPorts"}
 _LISTS_CHILDREN = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
 
 
@@ -73,10 +74,14 @@ def deleted_files(pid: int) -> dict[int, int]:
     return sizes
 
 
-def unroutable_packets(counters: int) -> int:
-    """`counters` is /proc/net/snmp of a network with only a loopback, opened."""
-    names, values, _ = os.pread(counters, 1000, 0).split(b"\n", 2)
-    return int(values.split()[names.split().index(b"OutNoRoutes")])
+def failed_connections(counters: int) -> int:
+    """`counters` is /proc/net/snmp, opened. A look-up of a name counts too: nobody answers it."""
+    lines = os.pread(counters, 8192, 0).splitlines()
+    return sum(
+        int(values.split()[names.split().index(name)])
+        for names, values in zip(lines[::2], lines[1::2], strict=True)
+        if (name := _FAILURES.get(names[:4]))
+    )
 
 
 def _figures(path: str) -> dict[bytes, int]:

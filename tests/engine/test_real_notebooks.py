@@ -106,13 +106,11 @@ def test_a_denial_leaves_no_score_and_a_slip_is_a_zero(course, tmp_path):
 
 
 def test_a_swallowed_try_of_the_network_is_seen_from_outside(course):
-    # In namespaces this address has no route, and without them no socket can be made.
-    body = (
-        "import socket\ntry:\n    socket.create_connection(('192.0.2.1', 80), 1)\n"
-        "except OSError:\n    return None\nreturn 7"
-    )
-    submit(course, "ann", nb.answered(release(course, SEVEN), seven=body))
-    assert "mlgrader accept hw network" in mlgrader(course, "grade", "hw").out
+    body = "import socket\ntry:\n    socket.create_connection({}, 1)\nexcept OSError:\n    return None\nreturn 7"
+    with socket.create_server(("127.0.0.1", 0)) as service:
+        answer = body.format(service.getsockname())
+        submit(course, "ann", nb.answered(release(course, SEVEN), seven=answer))
+        assert "mlgrader accept hw network" in mlgrader(course, "grade", "hw").out
     assert scores(course, "ann") == {"test": None}
 
 
