@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import math
 import re
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from ..errors import GraderError, Held, Refusal
 from ..judge.verdicts import Status
 from ..notebook.cells import Cell
+from ..notebook.names import parse
 from ..sandbox.files import Files
 from ..wire.messages import CellRun, Failure
 from .assignment import Assignment
@@ -24,6 +26,7 @@ _INCIDENTAL = re.compile(
     r"|[\d.]+(?:e-?\d+)? ?(?:[nµum]?s|sec\w*|min\w*|it/s)\b"
     r"|(?<![\w/])[~.]*/[^\s:'\"]+|0x[0-9a-f]{6,}|<ipython-[^>]*>"
 )
+_SCORE_NAME = re.compile(r"point|pts|score|mark|grade|credit", re.I)
 
 
 @dataclass(frozen=True)
@@ -102,8 +105,9 @@ def _expectations(
             continue
         errors = _errors(cells[:index], cell)
         # After an error above it, a test that ends in nothing may well be failing because of it.
+        is_nothing = not mark.score and (errors or _ends_in_tally(cell.placed.cell.source))
         is_failed = mark.is_failed_attempt and bool(
-            mark.cause or cell.run.failures or mark.verdict or (errors and not mark.score)
+            mark.cause or cell.run.failures or mark.verdict or is_nothing
         )
         is_downloaded = mark.cause and kind_of(mark.cause) != "package"
         if is_failed and imports and not is_downloaded:
@@ -143,12 +147,13 @@ def read_by_oracle(assignment: Assignment, result: Result, oracle: Oracle) -> Re
         if mark.verdict or cell.run.failures or cell.run.tampered:
             return mark
         label = _label(assignment, notebook, mark.name)
-        return _read_ending(mark, cell.run, expected.run, label)
+        is_tally = cell.run.value is not None and _ends_in_tally(cell.placed.cell.source)
+        return _read_ending(mark, cell.run, expected.run, label, is_tally=is_tally)
 
     return result.with_marks(reread) if oracle else result
 
 
-def _read_ending(mark: Mark, run: CellRun, solution: CellRun, label: str) -> Mark:
+def _read_ending(mark: Mark, run: CellRun, solution: CellRun, label: str, *, is_tally: bool) -> Mark:
     """For an assert cell that raised nothing, here or in the solution's run."""
     if solution.complaint and run.complaint:
         if _essence(run.complaint) != _essence(solution.complaint):
@@ -161,6 +166,8 @@ def _read_ending(mark: Mark, run: CellRun, solution: CellRun, label: str) -> Mar
     is_deciding = solution.value is not None and (
         mark_ending(mark.name, mark.points, solution._replace(complaint="")).status is Status.PASSED
     )
+    if is_tally:
+        return mark if mark.cause else by_ending
     if _is_same_value(run, solution):
         return mark_ending(mark.name, mark.points, CellRun())
     if mark.cause:
@@ -169,6 +176,22 @@ def _read_ending(mark: Mark, run: CellRun, solution: CellRun, label: str) -> Mar
         return by_ending
     reason = f"it ends in {_describe(run)}, and in {_describe(solution)} for your own solution"
     return by_ending.doubted(Cause(f"value:{label}", reason))
+
+
+def _ends_in_tally(source: str) -> bool:
+    """As in `points = 0`, `points += 1`, `points`: a score, even if the solution loses some."""
+    tree = parse(source)
+    last = tree.body[-1] if tree and tree.body else None
+    name = getattr(last.value, "id", "") if isinstance(last, ast.Expr) else ""
+    amounts = [
+        node.value
+        for node in ast.walk(tree or ast.Pass())
+        if isinstance(node, (ast.Assign, ast.AugAssign))
+        for target in (node.targets if isinstance(node, ast.Assign) else [node.target])
+        if getattr(target, "id", None) == name
+    ]
+    is_counted = bool(amounts) and all(isinstance(amount, ast.Constant) for amount in amounts)
+    return is_counted and _SCORE_NAME.search(name) is not None
 
 
 def _essence(text: str) -> list[str]:

@@ -32,13 +32,10 @@ _NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 class CellRunner:
-    """Runs cells in the shell's namespace, which is the real `__main__`, as a kernel would.
-
-    `folder` is the working folder, and `root` holds all that the notebook can write.
-    """
+    """Runs cells in the shell's namespace, which is the real `__main__`, as a kernel would."""
 
     def __init__(
-        self, shell: Shell, guard: Guard, folder: str, root: str, mark: Callable[[int], None]
+        self, shell: Shell, guard: Guard, folder: str, mark: Callable[[int], None]
     ) -> None:
         self.namespace: dict[str, Any] = shell.user_ns
         # The source and first error of each cell that failed.
@@ -46,11 +43,10 @@ class CellRunner:
         # numpy and decimal keep their settings in it.
         self.context = contextvars.copy_context()
         self.loop = asyncio.new_event_loop()
-        self.secrecy = Secrecy(self.namespace, folder, root, ())
+        self.secrecy = Secrecy(self.namespace, folder)
         self._shell = shell
         self._guard = guard
         self._folder = folder
-        self._root = root
         self._mark = mark
         self._pid = os.getpid()
         self._instructors: set[str] = set()
@@ -60,11 +56,10 @@ class CellRunner:
         sys.stdout = Stream(1, lambda text: shell.collector.text("stdout", text))
         sys.stderr = Stream(2, self._write_stderr)
         shell.before_showing = self._before_showing
-        vars(sys.modules["builtins"]).update(shell.builtin_trap.auto_builtins)
 
     def prepare(self, preparation: Preparation) -> None:
         self._guard.pin(dict(preparation.pins), self._is_instructors)
-        self.secrecy = Secrecy(self.namespace, self._folder, self._root, preparation.private_files)
+        self.secrecy.add_files(preparation.private_files)
         for name in preparation.modules:
             self._instructors.add(path := os.path.join(self._folder, name))
             self._complaints.expect(Path(path).read_text("utf-8", "replace"))
@@ -133,7 +128,8 @@ class CellRunner:
         shell, step, result = self._shell, self._step, options["result"]
         if self._is_trusted:
             # Again, since a callback of the student's may have run just before the cell.
-            self._patched += self._restore() if any(shell.events.callbacks.values()) else []
+            if shell.has_added_callbacks:
+                self._patched += self._restore()
             self._guard.rewrite(ast.Module(statements, []), step.source, is_test=self._is_test)
         # A cell magic makes one statement of all its lines.
         hidden_from = min(step.hidden_from, statements[-1].end_lineno or 1) if statements else 0
@@ -198,12 +194,12 @@ class CellRunner:
         if not (self._is_trusted or step.patches):
             return []
         replaced = self._guard.replaced()
+        self._patched = replaced + self._patched * (step.patches != ALL_PATCHES)
         if replaced:
-            self._patched = replaced if step.patches == ALL_PATCHES else self._patched + replaced
             self._guard.adopt(step.patches, step.source if self._is_trusted else "")
-        elif step.patches == ALL_PATCHES:
-            self._patched = []
-        return self._guard.restore() if self._is_trusted else []
+        if not self._is_trusted:
+            return []
+        return self._guard.restore() if replaced else self._guard.restore_code()
 
     def _before_showing(self) -> bool:
         if SHOWING_RESULT in self._step.fatal_lines:

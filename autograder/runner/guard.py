@@ -43,6 +43,8 @@ class Guard:
         self._pins: dict[str, str] = {}
         self._unresolved: set[str] = set()
         self._watched: dict[str, tuple[Any, dict[str, object]]] = {}
+        # All the values of each owner when it was last found sound, which is quick to compare.
+        self._sound: dict[str, tuple[object, ...]] = {}
         self._is_instructors: Callable[[str], bool] = lambda filename: False
         self._codes: list[tuple[Any, object]] = []
         self.watch_new_modules()
@@ -103,11 +105,13 @@ class Guard:
 
     def _replacements(self) -> Iterator[tuple[str, Any, dict[str, object], str]]:
         for target, (owner, functions) in self._watched.items():
-            current = vars(owner)
-            if not all(map(operator.is_, functions.values(), map(current.get, functions))):
-                for name, original in list(functions.items()):
-                    if current.get(name) is not original:
-                        yield f"{target.replace(':', '.')}.{name}", owner, functions, name
+            current, sound = vars(owner), self._sound.get(target, ())
+            if len(current) >= len(sound) > 0 and all(map(operator.is_, sound, current.values())):
+                continue
+            names = [name for name, real in functions.items() if current.get(name) is not real]
+            self._sound[target] = () if names else tuple(current.values())
+            for name in names:
+                yield f"{target.replace(':', '.')}.{name}", owner, functions, name
 
     def adopt(self, patches: Collection[str], instructors_source: str = "") -> None:
         """Take for the truth each replacement that is in `patches`, or that the source makes."""
@@ -123,11 +127,13 @@ class Guard:
             if full_name not in spared:
                 setattr(owner, name, functions[name])
                 undone.append(full_name)
-        for function, code in self._codes:
-            if function.__code__ is not code:
-                function.__code__ = code
-                undone.append(function.__name__)
-        return undone
+        return undone + self.restore_code()
+
+    def restore_code(self) -> list[str]:
+        changed = [(each, code) for each, code in self._codes if each.__code__ is not code]
+        for function, code in changed:
+            function.__code__ = code
+        return [function.__name__ for function, _ in changed]
 
     def _comparable(self, value: object, any_from_depth: int) -> object:
         if self._equals_everything(value, 0, any_from_depth):

@@ -17,6 +17,7 @@ import numpy.random
 from ..wire.channel import IMPORTED_IN_CALL, Streams, write_progress
 from ..wire.messages import Call, CellRun, Preparation, Step
 from ..wire.peer import Function, Peer, RemoteError
+from ..wire.values import encode, round_trip
 from .answers import Answers
 from .calls import perform
 from .cells import CellRunner
@@ -24,6 +25,11 @@ from .guard import Guard
 from .shell import make_shell
 
 _MEMORY_STEP = 2**24
+_TYPICAL_STEPS = (
+    Step("cell 1", "import math\ndef f(x):\n    return [x]\nprint(f(1))\nf(2)"),
+    Step("cell 2", "y = f(1)\nassert y == [1]\nassert len(y) == 1", "test", hidden_from=3),
+    Step("cell 3", "assert f(y) == 0", "test"),
+)
 
 
 class Runner:
@@ -46,8 +52,13 @@ class Runner:
     def warm_up(self, source: str) -> None:
         """Run our own code once, so that no fork pays for what is set up on first use."""
         streams = sys.stdin, sys.stdout, sys.stderr
-        cells = CellRunner(self._shell, self._guard, os.getcwd(), os.getcwd(), lambda line: None)
-        cells.run(Step("cell 0", source, "test", hidden_from=1))
+        cells = CellRunner(self._shell, self._guard, os.getcwd(), lambda line: None)
+        cells.prepare(Preparation())
+        cells.run(Step("cell 0", source, "test"))
+        # Python rewrites code that has run several times, and in a fork that copies its pages.
+        for step in _TYPICAL_STEPS * 12:
+            Step(*round_trip(step))
+            encode(cells.run(step))
         cells.loop.close()
         self._shell.reset()  # type: ignore[no-untyped-call]
         sys.stdin, sys.stdout, sys.stderr = streams
@@ -57,10 +68,9 @@ class Runner:
         incoming: BinaryIO,
         outgoing: BinaryIO,
         progress: io.FileIO,
-        root: str | None = None,
         peak_memory: Callable[[], int] = lambda: 0,
     ) -> None:
-        """Answer until the grader hangs up. The working folder is the current one, below `root`."""
+        """Answer until the grader hangs up. The working folder is the current one."""
         folder = os.getcwd()
         # As in Jupyter: after the standard library, and before the installed packages.
         installed = [index for index, entry in enumerate(sys.path) if entry.endswith("-packages")]
@@ -79,7 +89,7 @@ class Runner:
                     peer.call("memory_grew", (), {})
             write_progress(progress, line)
 
-        cells = CellRunner(self._shell, self._guard, folder, root or folder, mark)
+        cells = CellRunner(self._shell, self._guard, folder, mark)
         answers = Answers((), cells.namespace)
         notice = _ImportNotice(progress)
 

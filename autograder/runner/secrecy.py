@@ -7,6 +7,7 @@ import dis
 import os
 import re
 import sys
+import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -22,6 +23,8 @@ _RUN_TEXT = frozenset({"get_ipython", "eval", "exec", "getattr"})
 _SEE_EVERYTHING = frozenset({"globals", "locals", "vars", "whos", "user_ns", "__main__"})
 _SCALARS = frozenset({bool, int, float, complex, str, bytes, type(None)})
 _NOT_WORK = ("__pycache__", ".ipython")
+# IPython's records of the cells' text, and the like, which running a cell does not change.
+_UNCHANGING = frozenset({"In", "_ih", "_dh", "get_ipython", "exit", "quit"})
 _MOST_ITEMS = 50
 
 
@@ -31,24 +34,25 @@ class Secrecy:
     All that it changes from then on is private too.
     """
 
-    def __init__(
-        self, namespace: dict[str, Any], folder: str, root: str, files: Iterable[str]
-    ) -> None:
+    def __init__(self, namespace: dict[str, Any], folder: str) -> None:
         self.is_private = False
         self.files: set[str] = set()
         self._names: set[str] = set()
         self._namespace = namespace
         self._folder = folder
-        self._root = root
+        self._places = [folder, os.path.expanduser("~"), os.path.realpath(tempfile.gettempdir())]
         self._is_listening = False
-        self._add_files(files)
 
     def begin(self) -> None:
         if not self.is_private:
             self.is_private = True
             # Holding the values keeps their ids from being used again.
             self._held = dict(self._namespace)
-            self._states = {name: self._state(value) for name, value in self._held.items()}
+            self._states = {
+                name: self._state(value)
+                for name, value in self._held.items()
+                if type(value) not in _SCALARS and name not in _UNCHANGING
+            }
             self._file_states = self._scan()
 
     def end(self) -> bool:
@@ -56,9 +60,12 @@ class Secrecy:
         if not self.is_private:
             return False
         for name, value in list(self._namespace.items()):
-            if self._state(value) != self._states.get(name) and not self._is_library(value):
+            is_same = self._held.get(name, self) is value and (
+                name not in self._states or self._state(value) == self._states[name]
+            )
+            if not is_same and not self._is_library(value):
                 self._names.add(name)
-        self._add_files(path for path, _ in self._scan() - self._file_states)
+        self.add_files(path for path, _ in self._scan() - self._file_states)
         self._held, self.is_private = {}, False
         return True
 
@@ -133,7 +140,7 @@ class Secrecy:
         return id(value), len(parts), inside
 
     def _scan(self) -> set[tuple[str, tuple[int, int]]]:
-        found, folders = set(), [self._root]
+        found, folders = set(), list(self._places)
         for folder in folders:
             with contextlib.suppress(OSError), os.scandir(folder) as entries:
                 for entry in entries:
@@ -144,7 +151,7 @@ class Secrecy:
                         folders.append(entry.path)
         return found
 
-    def _add_files(self, paths: Iterable[str]) -> None:
+    def add_files(self, paths: Iterable[str]) -> None:
         self.files.update(paths)
         if self.files and not self._is_listening:
             self._is_listening = True

@@ -49,6 +49,8 @@ class _Publisher(DisplayPublisher):
 
 
 class _ResultHook(DisplayHook):
+    exec_result = None
+
     def write_output_prompt(self) -> None:
         """A notebook has no prompt in its output."""
 
@@ -69,6 +71,11 @@ class _ResultHook(DisplayHook):
 class Shell(InteractiveShell):
     """History, magics, events, `display` and inline plots are IPython's own."""
 
+    # Set for each cell, which is much slower for a trait.
+    execution_count = 1
+    last_execution_succeeded = True
+    last_execution_result = None
+
     def __init__(self, **kwargs: Any) -> None:
         self.collector = Collector()
         # Errors that IPython caught and would have printed.
@@ -82,6 +89,16 @@ class Shell(InteractiveShell):
         self.on_failed_command: Callable[[str], None] | None = None
         super().__init__(**kwargs)
         self._attributes = set(vars(self))
+        self._own_callbacks = self._callbacks_before_a_cell()
+        # For good: calls need `display` too, and doing it for each cell takes time.
+        self.builtin_trap.__enter__()
+
+    @property
+    def has_added_callbacks(self) -> bool:
+        return self._callbacks_before_a_cell() != self._own_callbacks
+
+    def _callbacks_before_a_cell(self) -> list[object]:
+        return [*self.events.callbacks["pre_execute"], *self.events.callbacks["pre_run_cell"]]
 
     def start_in(self, folder: str) -> None:
         """The shell was made elsewhere, with another home folder."""

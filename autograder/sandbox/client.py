@@ -143,6 +143,8 @@ class ForkServer:
         self._links = self.layout.links | links
         work = Path(self.layout.work)
         self._folders = {*_FOLDERS, *map(str, (work, *work.parents))} - {"."}
+        # The folders that are there belong to the wrong user.
+        scratch.wipe(str(self.root))
         self.pid: int = reply["pid"]
         base_memory = usage.memory(self.pid).used
         self._site = Site(self.pid, str(self.root), user, policy.readable, base_memory)
@@ -160,7 +162,6 @@ class ForkServer:
         placed = {os.path.join("/", work, name)[1:]: data for name, data in files.items()}
         # Nothing that an earlier notebook left may stand in for a folder of ours.
         placed = overlay({n: d for n, d in placed.items() if n not in self._folders}, self._links)
-        scratch.wipe(site.root)
         scratch.lay_out(site.root, self._folders, placed, site.user)
         progress = tempfile.TemporaryFile(buffering=0, dir=self._outer)  # noqa: SIM115
         channel, theirs = socket.socketpair()

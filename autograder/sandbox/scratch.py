@@ -6,21 +6,22 @@ import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from .files import EmptyFolder, Files, Link
 from .permissions import GROUP
 
 _MOST_DEPTH = 100
+_NEW_FOLDER_BYTES = 4096
 
 
 class TooMuch(Exception):
     """The files are more than may be kept."""
 
 
-def lay_out(root: str, folders: Iterable[str], files: Files, user: int | None) -> None:
-    """Fill the empty `root`. No name in `files` may lead through another."""
-    made = {""}
+def lay_out(root: str, folders: Collection[str], files: Files, user: int | None) -> None:
+    """Leave nothing else in `root`. No name in `files` may lead through another."""
+    made = wipe(root, folders)
 
     def own(path: str) -> None:
         if user is not None:
@@ -50,22 +51,36 @@ def lay_out(root: str, folders: Iterable[str], files: Files, user: int | None) -
         own(path)
 
 
-def wipe(root: str) -> None:
-    """Empty `root`. Only when no process works in it any more."""
-    os.chmod(root, 0o711)
-    for entry in list(os.scandir(root)):
-        try:
-            if entry.is_dir(follow_symlinks=False):
-                shutil.rmtree(entry.path)
+def wipe(root: str, kept: Collection[str] = ()) -> set[str]:
+    """Empty `root`, only when no process works in it any more. Return the folders that are left.
+
+    Making and removing folders is slow, so those in `kept` are only emptied, if they can be.
+    """
+    left = [""]
+    for folder in left:
+        path = f"{root}/{folder}"
+        os.chmod(path, 0o755)
+        for entry in list(os.scandir(path)):
+            name = os.path.join(folder, entry.name)
+            is_folder = entry.is_dir(follow_symlinks=False)
+            # One that has grown would stay slow to read.
+            if is_folder and name in kept and entry.stat().st_size <= _NEW_FOLDER_BYTES:
+                left.append(name)
             else:
-                os.unlink(entry.path)
-        except (OSError, RecursionError):
-            # These two cope with any depth and with folders that their owner may not enter.
-            for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
-                subprocess.run([*command, entry.path], capture_output=True, check=False)
-    if os.listdir(root):
-        raise OSError(f"{root} could not be emptied")
-    os.utime(root)
+                _remove(entry.path, is_folder)
+        os.utime(path)
+    return set(left)
+
+
+def _remove(path: str, is_folder: bool) -> None:
+    try:
+        shutil.rmtree(path) if is_folder else os.unlink(path)
+    except (OSError, RecursionError):
+        # These two cope with any depth and with folders that their owner may not enter.
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*command, path], capture_output=True, check=False)
+        if os.path.lexists(path):
+            raise
 
 
 def measure(root: str, most_files: int) -> dict[int, int] | None:

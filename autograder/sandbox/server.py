@@ -192,7 +192,7 @@ class _Server:
                 os.close(descriptor)
             gc.enable()
             streams = channel.makefile("rb"), channel.makefile("wb"), io.FileIO(progress, "w")
-            self._runner.serve(*streams, str(self._root), _peak_memory)
+            self._runner.serve(*streams, _peak_memory)
         except BaseException:
             os.write(2, traceback.format_exc().encode(errors="replace"))
         finally:

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass
+from functools import lru_cache
 
 import psutil
 
@@ -76,7 +77,12 @@ def deleted_files(pid: int) -> dict[int, int]:
 
 def failed_connections(counters: int) -> int:
     """`counters` is /proc/net/snmp, opened. A look-up of a name counts too: nobody answers it."""
-    lines = os.pread(counters, 8192, 0).splitlines()
+    return _count_failures(os.pread(counters, 8192, 0))
+
+
+@lru_cache(maxsize=1)
+def _count_failures(table: bytes) -> int:
+    lines = table.splitlines()
     return sum(
         int(values.split()[names.split().index(name)])
         for names, values in zip(lines[::2], lines[1::2], strict=True)

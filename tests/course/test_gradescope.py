@@ -10,28 +10,31 @@ import psutil
 import pytest
 
 from tests.support import notebooks as nb
-from tests.support.courses import mlgrader, shell, submit, totals
+from tests.support.courses import configure, mlgrader, shell, submit, totals, write
 
 NAME = "least_squares"
-WITHOUT_LANDLOCK = """
+# Runs a command with the named system calls refused.
+WITHOUT = """
 import errno, os, sys, pyseccomp
 rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), 444)
+for call in sys.argv[1].split(","):
+    rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), call)
 rules.load()
-os.execv(sys.argv[1], sys.argv[1:])
+os.execv(sys.argv[2], sys.argv[2:])
 """
+HOSTS = {"namespaces": "acct", "landlock": "unshare", "user": "unshare,landlock_create_ruleset"}
 # A surprise spoils an answer, and so shows in the score.
 PROBES = """
 import os
-for path in ["/srv/source/assignment.pickle", "/srv/submission_metadata.json",
-             "/srv/results/new", "/tmp/new"]:
+for path in ["/srv/source/assignment.pickle", "/srv/submission_metadata.json", "/srv/results/new"]:
     try:
         open(path, "x" if path.endswith("new") else "rb")
-        squared_risk = lambda *args: 0
-    except PermissionError:
+        def squared_risk(*args): return 0
+    except OSError:
         pass
-if (os.getuid() == 0) != {as_root}:
-    zero_one_risk = lambda *args: 0
+mode = "namespaces" if os.getppid() == 1 else "user" if os.stat("/tmp").st_gid else "landlock"
+if mode != {mode!r} or not os.path.isfile("../../../shared/d.txt"):
+    def zero_one_risk(*args): return 0
 """
 
 
@@ -55,14 +58,16 @@ def in_container(root, command):
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not has_private_mounts(), reason="needs real root")
-def test_the_zip_gives_the_scores_of_grade_with_and_without_landlock(built, solved, tmp_path):
+def test_the_zip_gives_the_scores_of_grade_in_each_mode(built, solved, tmp_path):
     root = tmp_path / "autograder"
+    write(built, {"shared/d.txt": "data"})
+    configure(built, "c.MLGrader.readable = ['shared']", "c.MLGrader.gradescope_minutes = 0.4")
     assert "up to 20 points" in mlgrader(built, "build", NAME, "--gradescope").out
     zipfile.ZipFile(built / f"uploads/{NAME}-gradescope.zip").extractall(root / "source")
     for folder in ("results", "submission"):
         (root / folder).mkdir()
     (root / "submission_metadata.json").write_text("{}")
-    (root / "without_landlock.py").write_text(WITHOUT_LANDLOCK)
+    (root / "without.py").write_text(WITHOUT)
     shutil.copy(root / "source/run_autograder", root)
     (root / "run_autograder").chmod(0o755)
     setup = in_container(root, "bash /srv/source/setup.sh")
@@ -76,10 +81,11 @@ def test_the_zip_gives_the_scores_of_grade_with_and_without_landlock(built, solv
     submit(built, "one", document, NAME)
     mlgrader(built, "grade", NAME)
     results = root / "results/results.json"
-    for prefix in ("", "/srv/venv/bin/python /srv/without_landlock.py "):
+    for mode, refused in HOSTS.items():
+        prefix = f"/srv/venv/bin/python /srv/without.py {refused} "
         probed = {
             **document,
-            "cells": [*document["cells"], nb.code(PROBES.format(as_root=not prefix))],
+            "cells": [*document["cells"], nb.code(PROBES.format(mode=mode))],
         }
         (root / f"submission/{NAME}.ipynb").write_bytes(nb.dump(probed))
         run = in_container(root, f"{prefix}/srv/run_autograder")
@@ -92,6 +98,10 @@ def test_the_zip_gives_the_scores_of_grade_with_and_without_landlock(built, solv
         ]
         assert not any("score" in test for test in visible)
 
-    (root / f"submission/{NAME}.ipynb").write_text("{")
-    assert in_container(root, "/srv/run_autograder").returncode == 4
-    assert not results.exists()
+    endless = {**document, "cells": [*document["cells"], nb.code("import time; time.sleep(50)")]}
+    for content, reason in ((b"{", "not valid JSON"), (nb.dump(endless), "limit of 0.4 minutes")):
+        (root / f"submission/{NAME}.ipynb").write_bytes(content)
+        assert in_container(root, "/srv/run_autograder").returncode == 4
+        posted = json.loads(results.read_bytes())
+        assert posted.keys().isdisjoint({"score", "tests"})
+        assert reason in posted["output"]

@@ -170,9 +170,9 @@ def test_edited_tests_and_data_are_restored(grade, blank):
     assert scores(grade(document)) == {"mean": 0, "squares": 0}
 
 
-def test_an_import_added_to_a_locked_cell_is_kept(grade, blank):
-    document = nb.answered(blank, **{**RIGHT, "mean": "return statistics.fmean(x)"})
-    nb.find(document, "data")["source"] += "\nimport statistics"
+def test_what_is_added_to_a_locked_cell_is_kept(grade, blank):
+    document = nb.answered(blank, **{**RIGHT, "mean": "return statistics.fmean(x) * ONE"})
+    nb.find(document, "data")["source"] += "\nimport statistics\nONE = SAMPLE[0]"
     assert scores(grade(document)) == FULL
 
 

@@ -314,3 +314,29 @@ def test_a_helper_is_not_lent_for_nothing(grade_with, bodies):
 def test_a_broken_check_is_never_a_score(grade_with):
     with pytest.raises(GraderError, match=r"a check failed.*ZeroDivisionError"):
         grade_with(positive="return 13")
+
+
+@pytest.mark.parametrize(
+    "scratch",
+    ["np = 3 * 4", "%reset -f", "del squash, np", "squash = squash(0)", "range = len = 3"],
+)
+def test_a_later_scratch_cell_takes_no_answer_away(grade_with, scratch):
+    assert scores(grade_with(scratch)) == FULL
+
+
+def test_the_last_definition_counts_even_if_it_is_worse_or_deleted(grade_with):
+    for ending in ("", "del squash"):
+        assert scores(grade_with(f"def squash(x): return x\n{ending}")) == {**FULL, "squash": 0}
+
+
+def test_a_package_that_the_host_lacks_is_no_zero_if_it_is_allowed(grade_with):
+    def outcome(**changes):
+        [mark] = (mark for mark in grade_with(**changes).marks if mark.name == "test_positive")
+        return mark.score, mark.cause
+
+    assert outcome(positive="import catboost\nreturn catboost.one()") == (0, "")
+    lacking = (None, "package:pyarrow")
+    assert outcome(positive="import pyarrow\nreturn 1") == lacking
+    assert outcome(scratch="import pyarrow", positive="return bool(pyarrow)") == lacking
+    assert outcome(scratch="import pyarrow", positive="return -1") == (0, "")
+    assert scores(grade_with(positive="from tqdm import tqdm\nreturn len(tqdm([0]))")) == FULL

@@ -292,6 +292,7 @@ READINGS = [
     ("import sys, time\nprint(f'took {time.time() % 1:.4f}s', file=sys.stderr)", 1, 1),
     ("import sys\nprint('error is', error(), file=sys.stderr)", 1, None),
     (UNITTEST, 1, 0),
+    ("points = 0.25\nif error() < 0.04: points += 0.25\npoints", 0.5, 0.25),
 ]
 
 
@@ -309,7 +310,7 @@ def test_the_solutions_run_says_how_a_test_is_read(any_course):
         assert scores(course, student) == {f"t{n}": row[column] for n, row in enumerate(READINGS)}
     assert "it ends in 0.05, and in 0.03 for your own solution" in out
     assert re.search(
-        rf"Total +{len(READINGS)} /", mlgrader(course, "score", "hw", "submitted/same/hw").out
+        rf"Total +{len(READINGS) - 0.5} /", mlgrader(course, "score", "hw", "submitted/same/hw").out
     )
 
     mlgrader(course, "accept", "hw", "value:t0", "--as-passed")
