@@ -52,7 +52,7 @@ def write_gradescope_zip(course: Course, book: Any, name: str) -> tuple[Path, fl
 
 
 def _shared_data(course: Course, readable: tuple[str, ...]) -> dict[str, bytes]:
-    """The data itself, and for setup.sh the paths by which each part must open."""
+    """The data itself, and for run_autograder the paths by which each part must open."""
     files, table, size = {}, [], 0
     for number, path in enumerate(map(Path, readable)):
         for file in [path] if path.is_file() else path.rglob("*"):

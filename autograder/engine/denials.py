@@ -14,9 +14,10 @@ from ..wire.messages import Denial
 from .causes import Cause
 
 NETWORK = Cause("network", "it needs the network, which the sandbox does not have")
+_SYSTEM_CALL = Cause("system-call", "the sandbox refused a system call")
 _WILDCARD_ONWARDS = re.compile(r"[^/]*[*?\[{].*", re.S)
 # A sandbox has its own, or code names them for other reasons than to read them.
-_SYSTEM = ("/proc", "/sys", "/dev")
+_SYSTEM = ("/proc", "/sys/", "/dev/")
 _GENERAL = ("/etc", "/home", "/root", "/tmp", "/usr", "/usr/local", "/var", "/var/tmp")
 
 
@@ -40,13 +41,15 @@ class Denials:
             return None
         elif kind == "network":
             return NETWORK
-        elif kind == "system call":
-            return Cause("system-call", "the sandbox refused a system call")
+        elif kind == "system call" or (kind == "refused" and subject.startswith(_SYSTEM)):
+            return _SYSTEM_CALL
         elif path := self._on_host(subject):
             is_writing = kind == "refused" and (self._is_open(path) or not os.path.exists(path))
             if is_writing and os.access(path if os.path.exists(path) else path.parent, os.W_OK):
                 return Cause(f"write:{path.parent}", f"it writes in {path.parent}, which is closed")
-            if not is_writing and os.access(path, os.R_OK):
+            if not is_writing and os.access(path, os.R_OK) and not self._is_open(path):
+                if subject.startswith(_SYSTEM):
+                    return _SYSTEM_CALL
                 return self._closed(path)
         return None
 

@@ -20,11 +20,11 @@ from .causes import Cause, kind_of
 from .marking import mark_ending
 from .results import GradedCell, GradedNotebook, Mark, Result
 
-# Times, durations, rates, paths, addresses and the names of cells.
+# Times, durations, rates, paths and addresses.
 _INCIDENTAL = re.compile(
     r"\d{4}-\d\d-\d\d|\d+(?::\d\d)+(?:[.,]\d+)?"
     r"|[\d.]+(?:e-?\d+)? ?(?:[nµum]?s|sec\w*|min\w*|it/s)\b"
-    r"|(?<![\w/])[~.]*/[^\s:'\"]+|0x[0-9a-f]{6,}|<ipython-[^>]*>"
+    r"|(?<![\w/])[~.]*/[^\s:'\"]+|0x[0-9a-f]{6,}"
 )
 _SCORE_NAME = re.compile(r"point|pts|score|mark|grade|credit", re.I)
 
@@ -153,7 +153,9 @@ def read_by_oracle(assignment: Assignment, result: Result, oracle: Oracle) -> Re
     return result.with_marks(reread) if oracle else result
 
 
-def _read_ending(mark: Mark, run: CellRun, solution: CellRun, label: str, *, is_tally: bool) -> Mark:
+def _read_ending(
+    mark: Mark, run: CellRun, solution: CellRun, label: str, *, is_tally: bool
+) -> Mark:
     """For an assert cell that raised nothing, here or in the solution's run."""
     if solution.complaint and run.complaint:
         if _essence(run.complaint) != _essence(solution.complaint):

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..engine.assignment import Handout
 from ..engine.results import GradedCell, GradedNotebook
-from ..wire.messages import PLOTLY, Output
+from ..wire.messages import JSON_TYPES, Output
 from .markup import images_as_markdown, sanitise
 from .summary import explain_verdict
 from .text import printable
@@ -67,9 +67,9 @@ def _output(output: Output, number: int) -> dict[str, Any]:
     if svg := data.pop("image/svg+xml", None):
         # The formgrader would put it in its own page, where its scripts could run.
         data["text/html"] = f'<img alt="A plot" src="data:image/svg+xml;base64,{svg}">'
-    if figure := data.pop(PLOTLY, None):
+    for mime in data.keys() & JSON_TYPES:
         with contextlib.suppress(ValueError, RecursionError):
-            data[PLOTLY] = json.loads(figure, parse_constant=lambda name: None)
+            data[mime] = json.loads(data.pop(mime), parse_constant=lambda name: None)
     if output.kind == "display":
         return {"output_type": "display_data", "data": data, "metadata": {}}
     return {

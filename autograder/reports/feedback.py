@@ -21,7 +21,7 @@ from ..engine.assignment import Assignment
 from ..engine.results import GradedCell, GradedNotebook
 from ..judge.verdicts import Status
 from ..notebook.cells import Cell
-from ..wire.messages import IMAGE_TYPES, PLOTLY, Output
+from ..wire.messages import CHART_TYPES, IMAGE_TYPES, Output
 from . import markup
 from .pages import template
 
@@ -136,8 +136,8 @@ def _output(output: Output, image: Callable[[str], str | None]) -> Markup:
     for mime in IMAGE_TYPES:
         if mime in data:
             return Markup('<img alt="A plot" src="data:{};base64,{}">').format(mime, data[mime])
-    if PLOTLY in data:
-        return Markup('<p class="faint">A plotly figure. It needs Jupyter to be drawn.</p>')
+    if not data.keys().isdisjoint(CHART_TYPES):
+        return Markup('<p class="faint">An interactive chart. It needs Jupyter to be drawn.</p>')
     if data.get("text/html"):
         return markup.sanitise(data["text/html"], image)
     if "text/markdown" in data:

@@ -47,7 +47,7 @@ class CellRunner:
         self._shell = shell
         self._guard = guard
         self._folder = folder
-        self._mark = mark
+        self._mark_in_parent = mark
         self._pid = os.getpid()
         self._instructors: set[str] = set()
         self._complaints = Complaints(folder, self._is_instructors)
@@ -89,6 +89,7 @@ class CellRunner:
         if is_test:
             self._complaints.begin()
         result = await self._run_in_shell()
+        self.exit_if_forked()
         complaint, unit_errors = self._complaints.end() if is_test else ("", [])
         errors = [*self._errors, *unit_errors]
         tampered = self._settle_patches()
@@ -100,6 +101,9 @@ class CellRunner:
         failures = tuple(describe(error, self._folder) for error in errors)
         if failures:
             self.broken.append((step.source, failures[0]))
+        if failures and not self.secrecy.is_private:
+            last = errors[0]
+            sys.last_type, sys.last_value, sys.last_traceback = type(last), last, last.__traceback__
         value, mask = _as_score(result.result) if is_test else (None, "")
         findings = complaint, tuple(tampered), tuple(self._patched), self.secrecy.end()
         return CellRun(shell.collector.take(), failures, value, mask, *findings)
@@ -173,8 +177,8 @@ class CellRunner:
         await InteractiveShell.run_ast_nodes(
             self._shell, [statement], name, mode, compile_and_look, result
         )
-        self.exit_if_forked()
-        self._complaints.from_programs(self._shell.collector.drain_descriptors())
+        if os.getpid() == self._pid:
+            self._complaints.from_programs(self._shell.collector.drain_descriptors())
         error: BaseException | None = result.error_in_exec
         if error is None:
             error, result.error_before_exec = result.error_before_exec, None
@@ -183,6 +187,10 @@ class CellRunner:
         if self._is_trusted and isinstance(statement, _NAMED):
             self._guard.defined(statement.name, self.namespace.get(statement.name))
         return error
+
+    def _mark(self, line: int) -> None:
+        if os.getpid() == self._pid:
+            self._mark_in_parent(line)
 
     def _restore(self) -> list[str]:
         self._shell.drop_replaced_methods()

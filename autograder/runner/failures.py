@@ -15,6 +15,7 @@ from types import FrameType
 from ..wire.messages import MAX_DENIALS, MAX_FRAMES, MAX_MESSAGE, Denial, Failure, Frame
 
 _OURS = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+_CELL_FILE = re.compile(r"ipykernel_0.(cell_\d+)_\w+\.py$")
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _NETWORK = (errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ECONNREFUSED, errno.EADDRNOTAVAIL)
 _SYSTEM = (errno.EPERM, errno.ENOSYS, errno.ENOTSUP, errno.EXDEV)
@@ -23,7 +24,8 @@ _PATH = re.compile(r"(?<![\w.:/])(?:~|\.\.)?/[^\s'\",:;()]+")
 
 def cell_of(filename: str) -> str | None:
     """The place that `shell.Compiler` put in the name of a cell's code."""
-    return filename.partition(" of ")[2][:-1] or None if filename.startswith("<ipython-") else None
+    found = _CELL_FILE.search(filename)
+    return found[1].replace("_", " ") if found else None
 
 
 def place_of(frame: FrameType, folder: str) -> str | None:
@@ -84,10 +86,12 @@ def _denials(error: BaseException, folder: str) -> Iterator[Denial]:
         yield Denial("system call", os.strerror(error.errno))
     elif error.errno in (None, errno.ENOENT, errno.EACCES, errno.EROFS):
         kind = "missing" if error.errno in (None, errno.ENOENT) else "refused"
-        names = [n for n in (error.filename, error.filename2) if isinstance(n, (str, os.PathLike))]
+        names = [
+            n for n in (error.filename, error.filename2) if isinstance(n, (str, bytes, os.PathLike))
+        ]
         # numpy and others look for the file themselves, and name it only in their message.
         for name in names or _PATH.findall(str(error)[:MAX_MESSAGE]):
-            yield Denial(kind, _from_folder(str(name), folder))
+            yield Denial(kind, _from_folder(os.fsdecode(name), folder))
 
 
 def _from_folder(path: str, folder: str) -> str:

@@ -24,6 +24,7 @@ from .cells import CellRunner
 from .guard import Guard
 from .shell import make_shell
 
+_MODULE_ATTRIBUTES = ("__doc__", "__loader__", "__package__", "__spec__")
 _MEMORY_STEP = 2**24
 _TYPICAL_STEPS = (
     Step("cell 1", "import math\ndef f(x):\n    return [x]\nprint(f(1))\nf(2)"),
@@ -60,7 +61,10 @@ class Runner:
             Step(*round_trip(step))
             encode(cells.run(step))
         cells.loop.close()
+        # A reset also removes what makes `__main__` a module, which multiprocessing reads.
+        module = {name: self._shell.user_ns.get(name) for name in _MODULE_ATTRIBUTES}
         self._shell.reset()  # type: ignore[no-untyped-call]
+        self._shell.user_ns.update(module)
         sys.stdin, sys.stdout, sys.stderr = streams
 
     def serve(
@@ -74,7 +78,8 @@ class Runner:
         folder = os.getcwd()
         # As in Jupyter: after the standard library, and before the installed packages.
         installed = [index for index, entry in enumerate(sys.path) if entry.endswith("-packages")]
-        sys.path.insert(min(installed, default=0), folder)
+        at = min(installed, default=0)
+        sys.path[at:at] = ["", folder]
         _seed()
         self._shell.collector.capture_descriptors()
         self._shell.start_in(folder)

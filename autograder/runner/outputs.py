@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from typing import NoReturn
 
-from ..wire.messages import DISPLAY_TYPES, PLOTLY, Output
+from ..wire.messages import DISPLAY_TYPES, JSON_TYPES, Output
 
 MAX_TEXT = 20_000
 MAX_DISPLAY = 4 * 2**20
@@ -109,7 +109,7 @@ def _bundle(data: Mapping[str, object]) -> dict[str, str]:
 
 
 def _as_text(mime: str, content: object) -> str:
-    if mime == PLOTLY:
+    if mime in JSON_TYPES:
         return json.dumps(content, default=str)
     if mime == "image/svg+xml" and isinstance(content, str):
         content = content.encode(errors="replace")

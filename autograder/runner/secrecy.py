@@ -22,7 +22,6 @@ from .complaints import PROCESS_EVENTS
 _RUN_TEXT = frozenset({"get_ipython", "eval", "exec", "getattr"})
 _SEE_EVERYTHING = frozenset({"globals", "locals", "vars", "whos", "user_ns", "__main__"})
 _SCALARS = frozenset({bool, int, float, complex, str, bytes, type(None)})
-_NOT_WORK = ("__pycache__", ".ipython")
 # IPython's records of the cells' text, and the like, which running a cell does not change.
 _UNCHANGING = frozenset({"In", "_ih", "_dh", "get_ipython", "exit", "quit"})
 _MOST_ITEMS = 50
@@ -147,7 +146,7 @@ class Secrecy:
                     if not entry.is_dir(follow_symlinks=False):
                         status = entry.stat(follow_symlinks=False)
                         found.add((entry.path, (status.st_mtime_ns, status.st_size)))
-                    elif entry.name not in _NOT_WORK:
+                    elif entry.name != "__pycache__":
                         folders.append(entry.path)
         return found
 

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import ast
+import builtins
+import getpass
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import zlib
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
+from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
@@ -27,12 +31,21 @@ _SPECIAL = re.compile(r"\A\s*[ \t]|^[ \t]*(?:[%!?,;/]|>>>|In \[)|=\s*[%!]|\?[ \t
 
 
 class Compiler(CachingCompiler):
-    """Adds the cell's place to IPython's name for its code, which libraries look for."""
+    """Names a cell's code in the way of a kernel, which libraries look for, and by its place."""
 
     place = ""
 
     def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
-        return f"{super().get_code_name(raw_code, transformed_code, number)[:-1]} of {self.place}>"
+        digest = zlib.crc32(transformed_code.encode(errors="replace"))
+        name = f"{self.place.replace(' ', '_')}_{digest:x}.py"
+        return os.path.join(tempfile.gettempdir(), "ipykernel_0", name)
+
+
+class _Kernel:
+    """pandas and others look for one, to tell a notebook from a terminal."""
+
+    def get_parent(self, channel: object = None) -> dict[str, object]:
+        return {}
 
 
 class _Publisher(DisplayPublisher):
@@ -75,6 +88,8 @@ class Shell(InteractiveShell):
     execution_count = 1
     last_execution_succeeded = True
     last_execution_result = None
+    kernel = _Kernel()
+    _store = None
 
     def __init__(self, **kwargs: Any) -> None:
         self.collector = Collector()
@@ -90,6 +105,7 @@ class Shell(InteractiveShell):
         super().__init__(**kwargs)
         self._attributes = set(vars(self))
         self._own_callbacks = self._callbacks_before_a_cell()
+        self._own_transformers = self._transformers()
         # For good: calls need `display` too, and doing it for each cell takes time.
         self.builtin_trap.__enter__()
 
@@ -100,12 +116,25 @@ class Shell(InteractiveShell):
     def _callbacks_before_a_cell(self) -> list[object]:
         return [*self.events.callbacks["pre_execute"], *self.events.callbacks["pre_run_cell"]]
 
+    def _transformers(self) -> list[object]:
+        return [*self.input_transformers_cleanup, *self.input_transformers_post]
+
     def start_in(self, folder: str) -> None:
         """The shell was made elsewhere, with another home folder."""
         history: Any = self.history_manager
         history.dir_hist[:] = [Path(folder)]
         self.starting_dir, self.home_dir = folder, os.path.expanduser("~")
-        self.db = {}
+
+    @property
+    def db(self) -> Any:
+        """Where `%store` keeps things. It follows the home folder."""
+        if self._store is None:
+            self._store = super().db
+        return type(self._store)(os.path.expanduser("~/.ipython/db"))
+
+    @db.setter
+    def db(self, store: Any) -> None:
+        self._store = store
 
     def drop_replaced_methods(self) -> None:
         for name in vars(self).keys() - self._attributes:
@@ -115,7 +144,7 @@ class Shell(InteractiveShell):
     def transform_cell(self, raw_cell: str) -> str:
         lines = raw_cell.strip().split("\n")
         is_magic = len(lines) == 1 and self.find_line_magic(lines[0].partition(" ")[0])
-        is_customised = self.input_transformers_post and not self.is_trusted
+        is_customised = not self.is_trusted and self._transformers() != self._own_transformers
         # Most cells are plain Python, and the transformer is slow.
         if not (is_magic or is_customised or _SPECIAL.search(raw_cell)):
             return raw_cell if raw_cell.endswith("\n") else raw_cell + "\n"
@@ -175,7 +204,7 @@ class Shell(InteractiveShell):
 
     def enable_matplotlib(self, gui: str | None = None) -> Any:
         # Any other backend needs a screen or a browser.
-        return super().enable_matplotlib("inline")
+        return super().enable_matplotlib(gui if gui in ("agg", "pdf", "ps", "svg") else "inline")
 
     def ask_exit(self) -> None:
         raise SystemExit("exit() ends only this cell while a notebook is tested")
@@ -186,7 +215,8 @@ class Shell(InteractiveShell):
 
 def make_shell() -> Shell:
     config = Config()
-    config.HistoryManager.enabled = False
+    config.HistoryManager.hist_file = ":memory:"
+    config.IPKernelApp.parent_appname = ""
     config.InteractiveShell.xmode = "Plain"
     config.DisplayFormatter.active_types = list(DISPLAY_TYPES)
     shell = Shell.instance(
@@ -197,4 +227,14 @@ def make_shell() -> Shell:
     )
     # A kernel shows help in a pane of its own, which is not part of the notebook.
     shell.set_hook("show_in_pager", lambda *args, **kwargs: None)
+    shell.extension_manager.load_extension("IPython.extensions.storemagic")
+    builtins.input = getpass.getpass = _refuse_input
     return shell
+
+
+def _refuse_input(*prompt: object, **options: object) -> NoReturn:
+    raise StdinNotImplementedError("nobody can type an answer while a notebook is tested")
+
+
+# Notebooks and libraries tell that they are in Jupyter by this name.
+Shell.__name__ = Shell.__qualname__ = "ZMQInteractiveShell"

@@ -180,7 +180,7 @@ class ForkServer:
             # The server knows it by another id than the host's.
             pid = struct.unpack("3i", extras[socket.SCM_CREDENTIALS])[0]
         for listener in array.array("i", extras.get(socket.SCM_RIGHTS, b"")):
-            referee = Referee(pid, site.root, self.setting, listener)
+            referee = Referee(pid, site, self.setting, listener)
         laid_out = sum(map(len, placed.values())), len(placed)
         self._supervisor = Supervisor(pid, site, limits, laid_out)
         finish = partial(self._finish, pid)

@@ -12,7 +12,7 @@ _WITHOUT_NAMESPACES = (
     "/tmp and /dev/shm are closed, but `tempfile` works",
     "joblib runs its jobs in turn, and torch's DataLoader loads in the notebook's process",
     "multiprocessing always forks, whichever start method is asked for",
-    "it cannot start a session, or set a file's times",
+    "it cannot start a session, list processes, or look up its user",
 )
 
 
@@ -33,6 +33,8 @@ def describe(server: ForkServer) -> Iterator[str]:
         differences.append("only its first process can read /proc/self")
     if server.mode == "landlock" and landlock.version() == 1:
         differences.append("a file that is moved to another folder is copied")
+    if not server.setting.can_ask:
+        differences.append("setting a file's times does nothing")
     if not (server.setting.can_ask or server.setting.has_own_user):
         differences.append("`chmod` does nothing")
     if not (server.setting.can_ask or server.setting.keeps_signals_in):

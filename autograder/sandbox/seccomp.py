@@ -177,15 +177,18 @@ class _Rules:
         if setting.has_namespaces:
             add(allow, f"{_CHOWNS} {' '.join(CHMODS)} open openat truncate utime utimensat utimes")
             return
-        # Landlock does not cover a file's mode, owner and times. Another user can change them only
-        # on its own files. Where they cannot be allowed, they do nothing, so that copying works.
+        # Landlock does not cover a file's mode, owner and times. Another user can change the mode
+        # only of its own files. What cannot be checked does nothing, so that copying works.
         elsewise = self._ask if setting.can_ask else self._ignore
         add(allow if setting.has_own_user else elsewise, " ".join(CHMODS))
         add(self._ignore, _CHOWNS)
         add(allow if setting.covers_truncate else self._refuse, "truncate")
-        # `Path.touch` needs a refusal to go on and create its file.
-        add(self._ignore, "utimensat", self._lib.Arg(2, self._lib.NE, 0))
-        add(self._ignore, "utimensat", *(self._lib.Arg(n, self._lib.EQ, 0) for n in (1, 2)))
+        if setting.can_ask:
+            add(self._ask, "utimensat")
+        else:
+            # `Path.touch` needs a refusal to go on and create its file.
+            add(self._ignore, "utimensat", self._lib.Arg(2, self._lib.NE, 0))
+            add(self._ignore, "utimensat", *(self._lib.Arg(n, self._lib.EQ, 0) for n in (1, 2)))
         # Before its version 3, Landlock lets O_TRUNC empty a file that is opened only for reading.
         for name, index in (("open", 1), ("openat", 2)):
             add(allow, name, self._is(index, 0, os.O_TRUNC))
@@ -194,15 +197,21 @@ class _Rules:
 
     def add_signals(self) -> None:
         setting = self._setting
+        add, equal, unequal = self._add, self._lib.EQ, self._lib.NE
         for name, index in SIGNALS.items():
+            aimed = []
+            if name == "kill" and not setting.has_namespaces:
+                # `timeout` signals its whole group, having failed to leave the notebook's.
+                add(self._refuse, name, self._lib.Arg(0, equal, 0))
+                aimed.append(self._lib.Arg(0, unequal, 0))
             if not setting.keeps_signals_in:
-                self._add(self._ask if setting.can_ask else self._refuse, name)
+                add(self._ask if setting.can_ask else self._refuse, name, *aimed)
             elif setting.can_ask:
                 # The supervisor must know whether a SIGKILL came from inside, or from the host.
-                self._add(self._ask, name, self._lib.Arg(index, self._lib.EQ, signal.SIGKILL))
-                self._add(self._allow, name, self._lib.Arg(index, self._lib.NE, signal.SIGKILL))
+                add(self._ask, name, *aimed, self._lib.Arg(index, equal, signal.SIGKILL))
+                add(self._allow, name, *aimed, self._lib.Arg(index, unequal, signal.SIGKILL))
             else:
-                self._add(self._allow, name)
+                add(self._allow, name, *aimed)
 
     def add_sockets(self) -> None:
         add, allow, unix = self._add, self._allow, self._is(0, socket.AF_UNIX)

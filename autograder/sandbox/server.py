@@ -112,6 +112,7 @@ class _Server:
         self._adapt()
         self._confinement = Confinement(mode, access, self._root, user)
         setting = self._confinement.setting
+        standins.forget_our_modules()
         if not (setting and setting.can_ask):
             standins.abort_in_place_of_own_kill()
         return {

@@ -14,7 +14,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
-from .environment import CORES
+from .environment import ALIAS, CORES
 from .paths import OUR_HOME, OUR_PACKAGES
 
 
@@ -37,6 +37,12 @@ def adapt_to_shared_host(private_memory: str) -> None:
     for name in hooks.keys() & sys.modules.keys():
         hooks[name](sys.modules[name])
     os.environ["JOBLIB_TEMP_FOLDER"] = private_memory
+
+
+def forget_our_modules() -> None:
+    """Their files cannot be read, which `%autoreload` would try. Import none after this."""
+    for name in [name for name in sys.modules if name.partition(".")[0] == ALIAS]:
+        del sys.modules[name]
 
 
 def abort_in_place_of_own_kill() -> None:

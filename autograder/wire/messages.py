@@ -13,8 +13,21 @@ MAX_MESSAGE = 2000
 MAX_DENIALS = 8
 # These are sent as base64.
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
-PLOTLY = "application/vnd.plotly.v1+json"
-DISPLAY_TYPES = ("text/plain", "text/html", "text/markdown", "text/latex", PLOTLY, *IMAGE_TYPES)
+CHART_TYPES = (
+    "application/vnd.plotly.v1+json",
+    "application/vnd.vegalite.v5+json",
+    "application/vnd.vegalite.v6+json",
+)
+# These are sent as JSON text.
+JSON_TYPES = ("application/json", *CHART_TYPES)
+DISPLAY_TYPES = (
+    "text/plain",
+    "text/html",
+    "text/markdown",
+    "text/latex",
+    *JSON_TYPES,
+    *IMAGE_TYPES,
+)
 # A `Step` with these patches keeps whatever it changes in the watched libraries.
 ALL_PATCHES = ("*",)
 

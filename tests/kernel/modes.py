@@ -3,8 +3,6 @@
 import contextlib
 from dataclasses import replace
 
-import pytest
-
 from autograder.engine.grading import Grader
 from autograder.sandbox.client import ForkServer
 
@@ -15,9 +13,7 @@ MODES = (*SANDBOXES, "none")
 def policy_for(mode, policy):
     if mode == "none":
         return replace(policy, sandboxed=False)
-    if mode == "namespaces":
-        pytest.skip("there is no sandbox of namespaces")
-    return policy
+    return replace(policy, sandbox=mode)
 
 
 @contextlib.contextmanager

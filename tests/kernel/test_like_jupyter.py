@@ -23,7 +23,12 @@ DIFFERENCES = {
     "installs": "A line that only installs packages",
     "later-definitions": "its later definitions still run",
     "network": "uses the network",
-    "rebinding": "the test gets the real ones",
+    "joblib": "joblib runs its jobs in turn",
+    "said-once": "is only an error",
+    "scripts": "JavaScript and widgets",
+    "sessions": "start a session or a terminal, list processes, or look up its user",
+    "tmp": "`/tmp` and `/dev/shm` are closed",
+    "updates": "updates a display of an earlier cell",
     "seeded": "Random numbers have no seed",
 }
 CASES, NOTEBOOKS = read_corpus()

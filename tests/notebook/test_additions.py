@@ -26,7 +26,10 @@ def test_what_is_kept_of_a_given_cell(edited, before, after):
 
 def test_of_a_test_only_definitions_are_kept():
     edited = "TOL = 1\ngot = 0\nprint(got)\nassert got == 0\nmine = got"
-    assert additions("got = f()\nassert got == 1", edited, is_test=True) == ("TOL = 1", "mine = got")
+    assert additions("got = f()\nassert got == 1", edited, is_test=True) == (
+        "TOL = 1",
+        "mine = got",
+    )
 
 
 @given(st.permutations(OWN), st.lists(st.integers(0, 9), max_size=len(OWN)))

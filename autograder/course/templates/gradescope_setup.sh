@@ -8,14 +8,8 @@ if ! python3 -c 'import ctypes, ensurepip; ctypes.CDLL("libseccomp.so.2")' 2> /d
     apt-get update
     apt-get install -y python3 python3-venv libseccomp2
 fi
-# The course's shared data goes where notebooks look for it. source/ itself is closed to them.
-shared="$(dirname "$source")/shared"
-[ ! -d "$source/shared" ] || cp -r "$source/shared" "$(dirname "$source")"
-while IFS=$'\t' read -r name path; do
-    mkdir -p "$(dirname "$path")"
-    [ -e "$path" ] || ln -s "$shared/$name" "$path"
-done < "$source/shared.tsv"
-
+# source/ is closed to notebooks.
+[ ! -d "$source/shared" ] || cp -r "$source/shared" "$source/.."
 python3 -m venv "$venv"
 "$venv/bin/pip" install --quiet --no-cache-dir -r "$source/requirements.txt"
 # Only nbgrader needs Python 3.11, and scoring a packed assignment does without it.
