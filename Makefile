@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST ?= build/lowest
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint lowest benchmarks
 
 demo: $(VENV)/.installed
 	$(BIN)/mlgrader demo
@@ -15,6 +16,15 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The oldest versions that pyproject.toml allows. Give it the oldest Python, which has their wheels.
+lowest:
+	rm -rf $(LOWEST)
+	$(PYTHON) -m venv $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		--editable '.[cluster]'
+	$(LOWEST)/bin/mlgrader demo $(LOWEST)/demo
 
 benchmarks: $(VENV)/.installed-dev
 	$(BIN)/pip install --quiet otter-grader
