@@ -36,13 +36,15 @@ jobs:
           done
           mlgrader export --to csv
           exit "$status"
+      # The upload fails whole on a name with any of : " < > | * ?, and students choose names.
+      - name: Pack the results
+        if: ${{ !cancelled() }}
+        run: |
+          shopt -s nullglob
+          tar --create --gzip --ignore-failed-read --file "$RUNNER_TEMP/grades.tar.gz" \
+            gradebook.db autograded feedback reports uploads/*.csv
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
           name: grades
-          path: |
-            gradebook.db
-            autograded/
-            feedback/
-            reports/
-            uploads/*.csv
+          path: ${{ runner.temp }}/grades.tar.gz
