@@ -37,6 +37,10 @@ def collect(name: Name, archive: Annotated[Path, typer.Argument(metavar="ARCHIVE
         say(f"Marked late: {some(found.late)}.")
     if found.lms == "blackboard" and not course.settings.timezone:
         say("Blackboard's times name no zone. Set c.MLGrader.timezone and collect again.")
+    if found.renamed:
+        say("Renamed, because Windows or macOS cannot hold the name:")
+    for line in found.renamed:
+        say(f"  {one_line(line)}")
     if found.unplaced:
         say("Not placed:")
     for line in found.unplaced:
@@ -143,9 +147,10 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo")
     from ..course.demo import NAME, simulate_class
     from ..course.reporting import write_report
     from ..course.scaffolding import init_course
-    from ..engine.pool import Pool, usable_cores
+    from ..engine.pool import Pool, require_grading_host, usable_cores
     from .grading import grade_course
 
+    require_grading_host()
     mark = folder / ".mlgrader" / "demo"
     if mark.exists():
         # Only what the demo itself made, in case it has since become someone's course.

@@ -10,12 +10,21 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from ..errors import GraderError, Held, Refusal
-from ..sandbox.environment import ONE_THREAD, python_command
 
 if TYPE_CHECKING:
     from .assignment import Assignment
     from .results import Result
     from .submission import Files
+
+_CAN_FORK = hasattr(os, "fork")
+
+
+def require_grading_host() -> None:
+    if not _CAN_FORK:
+        raise Refusal(
+            "Notebooks cannot be run on Windows. Run this in WSL, or grade on a Linux cluster "
+            "with `mlgrader grade NAME --scheduler ADDRESS`."
+        )
 
 
 def usable_cores() -> int:
@@ -24,6 +33,10 @@ def usable_cores() -> int:
 
 class _Worker:
     def __init__(self) -> None:
+        require_grading_host()
+        # Only now, so that Windows can import this module.
+        from ..sandbox.environment import ONE_THREAD, python_command
+
         self.prepared_for: object = None
         self.process = subprocess.Popen(
             python_command("autograder.engine.worker"),
@@ -65,7 +78,8 @@ class Pool:
         """Start `warm` processes now, so that they are ready when the assignment is."""
         self._lock = threading.Lock()
         self._is_closed = False
-        self._idle = [_Worker() for _ in range(warm)]
+        # Windows is refused only when a notebook must run: `grade` may have just marks to refresh.
+        self._idle = [_Worker() for _ in range(warm if _CAN_FORK else 0)]
         self._all = set(self._idle)
 
     def __enter__(self) -> Pool:

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ...engine.submission import CLUTTER, MAX_BYTES, MAX_DEPTH, MAX_FILES, Files, is_ignored
 from ...errors import Refusal
@@ -22,6 +22,8 @@ MAX_ENTRIES = 200_000
 MAX_EXPANSION = 200
 _EXPANSION_FLOOR = 2**30
 _IS_UTF8 = 0x800
+# Windows marks a download with this stream, which WSL turns into a file.
+_CLUTTER = [*CLUTTER, "*[:\uf03a]Zone.Identifier"]
 
 
 class Unusable(Exception):
@@ -85,7 +87,7 @@ def unpack(members: dict[str, Member], budget: Budget) -> Files:
         # In a folder of its own, so that it replaces nothing that was uploaded beside it.
         folder = f"{name[:-4]}/" if len(members) > 1 else ""
         files |= {folder + each.path: _read(each) for each in inner}
-    if any(str(parent) in files for name in files for parent in Path(name).parents):
+    if any(str(parent) in files for name in files for parent in PurePosixPath(name).parents):
         raise Unusable("a file and a folder have the same name")
     return files
 
@@ -138,7 +140,7 @@ def _zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
 
 
 def _folder_members(folder: Path) -> Iterator[Member]:
-    for path in sorted(folder.rglob("*")):
+    for path in sorted(folder.rglob("*"), key=lambda path: path.parts):
         name = unicodedata.normalize("NFC", path.relative_to(folder).as_posix())
         if (path.is_symlink() or path.is_file()) and not _is_clutter(name):
             danger = "is a link" if path.is_symlink() else danger_in(name)
@@ -146,7 +148,7 @@ def _folder_members(folder: Path) -> Iterator[Member]:
 
 
 def _is_clutter(name: str) -> bool:
-    return any(is_ignored(part, CLUTTER) for part in name.split("/"))
+    return any(is_ignored(part, _CLUTTER) for part in name.split("/"))
 
 
 def danger_in(name: str) -> str:

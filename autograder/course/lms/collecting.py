@@ -24,6 +24,7 @@ from ..loading import read_folder
 from ..times import read_time
 from .archives import Budget, Member, Unusable, danger_in, open_download, unpack
 from .naming import Upload, recognise
+from .portable import portable_name, portable_paths
 from .roster import Person, attempts_folder, dump_roster, read_roster, roster_file
 
 
@@ -34,6 +35,7 @@ class Collection:
     updated: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     late: list[str] = field(default_factory=list)
+    renamed: list[str] = field(default_factory=list)
     unplaced: list[str] = field(default_factory=list)
 
 
@@ -49,7 +51,7 @@ def collect(course: Course, book: Any, name: str, download: Path) -> Collection:
                 f"The files in {download}{example} are not named as Canvas, Moodle or Blackboard "
                 "names them. Give the download as it came."
             )
-        collector = _Collector(course, book, name, staging, Collection(lms))
+        collector = _Collector(course, book, name, staging, Collection(lms), expected)
         collector.result.unplaced += [
             f"{m.path}: its name does not say whose it is" for m in strays
         ]
@@ -69,12 +71,19 @@ def collect(course: Course, book: Any, name: str, download: Path) -> Collection:
 
 class _Collector:
     def __init__(
-        self, course: Course, book: Any, name: str, staging: Staging, result: Collection
+        self,
+        course: Course,
+        book: Any,
+        name: str,
+        staging: Staging,
+        result: Collection,
+        expected: set[str],
     ) -> None:
         self.result = result
         self.roster = read_roster(course, name)
         self._course = course
         self._name = name
+        self._expected = expected
         self._session = book.db
         self._staging = staging
         self._students = {student.id: student for student in book.db.query(api.Student)}
@@ -99,7 +108,7 @@ class _Collector:
         )
         latest = max(person.attempts, default="")
         current = person.attempts.get(latest)
-        for label, files in attempts.items():
+        for label, (files, paths) in attempts.items():
             digest = digest_files(files)
             if not label and digest in person.attempts.values():
                 continue
@@ -108,12 +117,15 @@ class _Collector:
                 person.attempts[label] = digest
                 self._staging.folder(self._kept(student) / (label.lstrip("0") or "0"), files)
             if label >= latest:
-                latest, newest = label, files
+                latest, newest, renames = label, files, paths
                 person.is_late = max(uploads, key=lambda upload: upload.attempt).is_late
         self.result.late += [student] if person.is_late else []
         if person.attempts[latest] == current:
             self.result.unchanged.append(student)
             return
+        self.result.renamed += [
+            f"{student}: {old} is now {new}" for old, new in renames.items() if old != new
+        ]
         self._keep_what_is_there(student, person)
         self._staging.folder(self._course.folder("submitted", self._name, student), newest)
         (self.result.new if current is None else self.result.updated).append(student)
@@ -139,14 +151,19 @@ class _Collector:
         if files:
             yield label, files
 
-    def _files(self, label: str, members: dict[str, Member], budget: Budget) -> Files:
+    def _files(
+        self, label: str, members: dict[str, Member], budget: Budget
+    ) -> tuple[Files, dict[str, str]]:
+        """The attempt's files, and the path that each upload has among them."""
         # A student does not get to say when the work was handed in.
-        files = {n: data for n, data in unpack(members, budget).items() if n not in BOOKKEEPING}
+        own = {n: data for n, data in unpack(members, budget).items() if n not in BOOKKEEPING}
+        paths = portable_paths(own, self._expected, reserved=BOOKKEEPING)
+        files = {paths[name]: data for name, data in own.items()}
         if self.result.lms == "blackboard" and self._course.settings.timezone:
             local = "{}-{}-{} {}:{}:{}".format(*label.split("-"))
             time = read_time(self._course, local, "An attempt's time")
             files["timestamp.txt"] = f"{time} UTC".encode()
-        return files
+        return files, paths
 
     def _student_id(self, upload: Upload) -> str:
         lms = self.result.lms
@@ -181,6 +198,5 @@ def _slug(*parts: str) -> str:
     """Safe as a folder's name, in a URL and in a glob."""
     letters = unicodedata.normalize("NFKD", "_".join(filter(None, parts)))
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return (
-        re.sub(r"[^\w.-]+", "_", plain.lower()).strip("_.-").encode()[:120].decode(errors="ignore")
-    )
+    slug = re.sub(r"[^\w.-]+", "_", plain.lower()).strip("_.-")
+    return portable_name(slug.encode()[:120].decode(errors="ignore"))
