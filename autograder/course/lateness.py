@@ -42,8 +42,9 @@ class Lateness:
             str(student): self._extension(f"c.MLGrader.extensions[{name!r}][{student!r}]", value)
             for student, value in settings.extensions.get(name, {}).items()
         }
-        self._step = course.configured(AssignLatePenalties)
-        self._step.init_plugin()
+        with course.modules.first():
+            self._step = course.configured(AssignLatePenalties)
+            self._step.init_plugin()
 
     def _extension(self, setting: str, value: object) -> timedelta:
         if self.due is None:

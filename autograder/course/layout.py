@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import glob
 import logging
 import os
@@ -14,12 +13,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.engine import make_url
 from traitlets import TraitError
 from traitlets.config.loader import Config, PyFileConfigLoader
 
+from ..authoring.own_modules import OwnModules
 from ..errors import Refusal
 from ..sandbox.policy import Policy
 from .settings import MLGrader
@@ -37,11 +38,14 @@ _STEPS = (
 
 
 class Course:
-    def __init__(self, config: Config, directory: CourseDirectory) -> None:
+    def __init__(
+        self, config: Config, directory: CourseDirectory, modules: OwnModules | None = None
+    ) -> None:
         self.config = config
         self.directory = directory
         self.root = Path(directory.root).resolve()
         self.state = self.root / ".mlgrader"
+        self.modules = modules or OwnModules(self.root)
         if unknown := set(config.MLGrader) - set(MLGrader.class_trait_names(config=True)):
             raise Refusal(f"nbgrader_config.py: there is no setting c.MLGrader.{min(unknown)}.")
         self.settings = self.configured(MLGrader)
@@ -50,10 +54,10 @@ class Course:
     def open(cls, folder: Path) -> Course:
         """Read the configuration from the places that nbgrader reads it from."""
         app = NbGrader(raise_config_file_errors=True, log_level=logging.ERROR)
-        import_path = list(sys.path)
+        folder = folder.resolve()
+        modules = OwnModules(folder)
         try:
-            with contextlib.chdir(folder):
-                sys.path.insert(0, os.getcwd())
+            with contextlib.chdir(folder), modules.first():
                 app.load_config_file(suppress_errors=False)
                 root = Path(app.config.CourseDirectory.get("root", ".")).resolve()
                 if root != Path.cwd():
@@ -61,11 +65,13 @@ class Course:
                 app.config.CourseDirectory.root = str(root)
                 directory = CourseDirectory(config=app.config)
         except Exception as error:
-            sys.path[:] = import_path
             raise Refusal(
                 f"nbgrader_config.py fails with {type(error).__name__}: {error}"
             ) from error
-        return cls(app.config, directory)
+        # For what plugins and checks import later. Last, so that it hides no installed package.
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
+        return cls(app.config, directory, modules)
 
     def configured(self, kind: Callable[..., Any]) -> Any:
         try:
@@ -80,7 +86,8 @@ class Course:
 
     def students(self, assignment: str) -> list[str]:
         """Those who have a submitted folder."""
-        before, _, after = str(self.folder("submitted", assignment, "\0")).partition("\0")
+        gap = secrets.token_hex()
+        before, _, after = str(self.folder("submitted", assignment, gap)).partition(gap)
         pattern = re.compile(f"{re.escape(before)}([^/]+){re.escape(after)}")
         paths = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
         found = (pattern.fullmatch(path) for path in paths if not os.path.isfile(path))
@@ -127,7 +134,7 @@ class Course:
     def make_seed(self) -> None:
         self.state.mkdir(mode=0o700, exist_ok=True)
         (self.state / "seed").touch(mode=0o600, exist_ok=False)
-        (self.state / "seed").write_text(secrets.token_hex(16) + "\n")
+        (self.state / "seed").write_bytes(f"{secrets.token_hex(16)}\n".encode())
 
     def policy(self, *, sandboxed: bool) -> Policy:
         hidden = [self.root]
@@ -147,12 +154,13 @@ class Course:
     def locked(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
         """One command at a time changes a course. The lock goes when its process does."""
         self.state.mkdir(exist_ok=True)
-        with open(self.state / "lock", "a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                on_wait()
-                fcntl.flock(lock, fcntl.LOCK_EX)
+        lock = FileLock(self.state / "lock")
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            on_wait()
+            held = lock.acquire()
+        with held:
             yield
 
 

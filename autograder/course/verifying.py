@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from ..authoring.freezing import freeze
 from ..authoring.mutants import Mutant, try_mutants
+from ..authoring.own_modules import OwnModules
 from ..authoring.proof import Proof, model_namespace, prove
 from ..engine.assignment import Assignment, Handout
 from ..engine.pool import Pool
@@ -64,11 +64,13 @@ def _in_copy_of(built: Built) -> Iterator[None]:
         for name, data in built.data.items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(data)
-        sys.path.insert(0, folder)
+        # Not `folder`, which is behind a link on macOS: bans know own modules by the cwd.
+        modules = OwnModules(Path.cwd())
         try:
-            yield
+            with modules.first():
+                yield
         finally:
-            sys.path.remove(folder)
+            modules.forget()
 
 
 def _grade_whole_notebooks(
