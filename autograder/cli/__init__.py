@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -19,6 +20,9 @@ def main() -> None:
     # jsonschema spends a second on compiling this optional grammar, which nothing here uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A student's name must not end a command whose output is not UTF-8, as on Windows.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Our matrices are small, and threads only slow them down.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing nbgrader makes many lasting objects, and collecting among them costs a fifth of it.

@@ -77,8 +77,9 @@ def verify(
 ) -> None:
     """Prove the checks: right solutions pass, and mistakes and blanks fail."""
     from ..course import verifying
-    from ..engine.pool import Pool
+    from ..engine.pool import Pool, require_grading_host
 
+    require_grading_host()
     failed = []
     with Pool() as pool:
         course = this_course()

@@ -27,7 +27,7 @@ app = typer.Typer(
 
 def _name(text: str) -> str:
     # Completing a folder's name in the shell adds a slash.
-    return text.rstrip("/")
+    return text.rstrip("/" + os.sep)
 
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The assignment.", parser=_name)]

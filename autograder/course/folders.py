@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import os
+import contextlib
+import errno
 import shutil
 import uuid
 from collections.abc import Mapping
@@ -18,14 +19,14 @@ class Staging:
         self._root = course.state / "staging"
         self._is_shared = course.directory.groupshared
         self._moves: list[tuple[Path, Path]] = []
-        shutil.rmtree(self._root, ignore_errors=True)
+        _remove(self._root)
         self._root.mkdir(parents=True)
 
     def __enter__(self) -> Staging:
         return self
 
     def __exit__(self, *error: object) -> None:
-        shutil.rmtree(self._root, ignore_errors=True)
+        _remove(self._root)
 
     def folder(self, destination: Path, files: Mapping[str, bytes], mode: int = 0o644) -> None:
         staged = self._root / uuid.uuid4().hex
@@ -51,11 +52,32 @@ class Staging:
             destination.parent.mkdir(parents=True, exist_ok=True)
             if destination.is_dir():
                 replaced.append(shutil.move(destination, f"{staged}.old"))
-            shutil.move(staged, destination)
+            _move(staged, destination)
         for old in replaced:
-            shutil.rmtree(old, ignore_errors=True)
+            _remove(Path(old))
 
     def _write(self, path: Path, content: bytes, mode: int) -> None:
         with open(path, "xb") as file:
             file.write(content)
-            os.fchmod(file.fileno(), mode | 0o060 if self._is_shared else mode)
+        path.chmod(mode | 0o060 if self._is_shared else mode)
+
+
+def _move(staged: Path, destination: Path) -> None:
+    """On Windows, `shutil.move` alone would copy over a file, and a crash would leave half."""
+    try:
+        staged.replace(destination)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise OSError(error.errno, error.strerror, str(destination)) from error
+        shutil.move(staged, destination)
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        # Windows does not delete a read-only file, as those in autograded/ are.
+        for path in folder.rglob("*"):
+            with contextlib.suppress(OSError):
+                if not path.is_symlink():
+                    path.chmod(0o700)
+        shutil.rmtree(folder, ignore_errors=True)

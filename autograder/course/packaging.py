@@ -8,6 +8,7 @@ import io
 import time
 import zipfile
 from importlib import metadata
+from pathlib import Path
 
 from ..engine.submission import Files
 from ..sandbox.paths import OUR_HOME, OUR_PACKAGES
@@ -18,6 +19,8 @@ def as_zip(files: Files, executable: tuple[str, ...] = ()) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in files.items():
             member = zipfile.ZipInfo(name, time.localtime()[:6])
+            # Unix, even on Windows, or the modes would be ignored.
+            member.create_system = 3
             member.external_attr = (0o100755 if name in executable else 0o100644) << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
@@ -30,7 +33,7 @@ def own_wheel() -> tuple[str, bytes]:
     files = {
         path.relative_to(OUR_HOME).as_posix(): path.read_bytes()
         for package in OUR_PACKAGES
-        for path in sorted((OUR_HOME / package).rglob("*"))
+        for path in sorted((OUR_HOME / package).rglob("*"), key=Path.as_posix)
         if path.is_file() and "__pycache__" not in path.parts
     }
     for name in ("METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE"):

@@ -28,6 +28,7 @@ def init_course(folder: Path, only: list[str] | None = None) -> Course:
     python = "{}.{}".format(*sys.version_info)
     files = {
         "nbgrader_config.py": template("nbgrader_config.txt", course_id=course_id),
+        ".gitattributes": template("gitattributes.txt"),
         ".gitignore": template("gitignore.txt"),
         ".github/workflows/grade.yml": template("instructor_workflow.yml", python=python),
         f".github/mlgrader/{wheel_name}": wheel,

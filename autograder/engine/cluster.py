@@ -28,7 +28,11 @@ Versions = dict[str, str]
 @cache
 def versions(packages: tuple[str, ...]) -> Versions:
     code = Path(__file__).parents[1]
-    sources = {str(path.relative_to(code)): path.read_bytes() for path in code.rglob("*.py")}
+    # As text, since git gives the same code other line endings on Windows.
+    sources = {
+        path.relative_to(code).as_posix(): path.read_text("utf-8").encode()
+        for path in code.rglob("*.py")
+    }
     found = {"Python": "{}.{}".format(*sys.version_info), "mlgrader": digest_files(sources)[:8]}
     owners = metadata.packages_distributions()
     for package in packages:
