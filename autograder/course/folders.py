@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import os
 import shutil
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..sandbox.files import Link
 from .layout import Course
 
 
@@ -57,6 +59,9 @@ class Staging:
             _remove(Path(old))
 
     def _write(self, path: Path, content: bytes, mode: int) -> None:
+        if isinstance(content, Link):
+            path.symlink_to(os.fsdecode(content))
+            return
         with open(path, "xb") as file:
             file.write(content)
         path.chmod(mode | 0o060 if self._is_shared else mode)

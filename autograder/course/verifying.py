@@ -84,7 +84,7 @@ def _grade_whole_notebooks(
         built.data,
         suite=built.tests,
         cell_seconds=cell_seconds(course),
-        policy=course.policy(sandboxed=sandboxed),
+        policy=course.policy(built.name, sandboxed=sandboxed),
     )
     name = f"{built.name}.ipynb"
     [solved] = pool.grade(assignment, {name: built.source[name]}).notebooks

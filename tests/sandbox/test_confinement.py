@@ -15,7 +15,7 @@ import pytest
 
 import reference
 from autograder.errors import GraderError, Refusal
-from autograder.sandbox import landlock, permissions
+from autograder.sandbox import landlock, permissions, usage
 from autograder.sandbox.client import ForkServer
 from autograder.sandbox.paths import OUR_HOME
 from autograder.sandbox.policy import Policy
@@ -461,3 +461,13 @@ time.sleep(60)
     assert len(descendants) == 4
     assert not root.exists()
     assert not any(process.is_running() for process in descendants[1:])
+
+
+def test_sleep_and_work_are_told_apart_without_proc(monkeypatch):
+    """As on macOS, which does not say whether a process is asleep."""
+    monkeypatch.setattr(usage, "_read", lambda path: b"")
+    monkeypatch.setattr(usage, "_LISTS_CHILDREN", False)
+    with ForkServer() as unconfined:
+        unconfined.configure(Policy(sandboxed=False))
+        with pytest.raises(Stopped, match="slept"):
+            run(unconfined, "time.sleep(30)", 0.2)
