@@ -106,8 +106,9 @@ def score(
 
     Exit status: 0 graded, 1 could not start, 3 below --min-score, 4 held, 5 grader error.
     """
-    from ..engine.pool import Pool
+    from ..engine.pool import Pool, require_grading_host
 
+    require_grading_host()
     if not path.exists():
         raise Refusal(f"{path} does not exist.")
     if no_sandbox:
@@ -165,6 +166,9 @@ def accept(
 @app.command()
 def doctor() -> None:
     """Say how this host confines student code, and prove it."""
+    from ..engine.pool import require_grading_host
+
+    require_grading_host()
     from ..sandbox.client import ForkServer, refusal
     from ..sandbox.describing import describe
     from ..sandbox.policy import Policy

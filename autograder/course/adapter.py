@@ -8,13 +8,15 @@ from functools import cache, partial
 from typing import Any
 
 import nbformat
+from nbconvert.exporters import NotebookExporter
+from nbgrader.converters import NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from ..engine.assignment import Assignment
 from ..engine.oracle import Oracle, run_solution
-from ..engine.pool import Pool
-from ..errors import Held
+from ..engine.pool import Pool, require_grading_host
+from ..errors import Held, Refusal
 from ..reports.autograded import autograded_notebook
 from .gradebook import find_assignment, open_gradebook
 from .grading import grade_student, with_oracle
@@ -40,6 +42,18 @@ def _course(step: Any) -> Course:
     return Course(step.config, directory)
 
 
+class Exporter(NotebookExporter):
+    """nbgrader makes this before it empties autograded/, so a refusal here loses nothing."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)  # type: ignore[no-untyped-call]
+        try:
+            require_grading_host()
+        except Refusal as refusal:
+            options["parent"].log.error(str(refusal))
+            raise NbGraderException(str(refusal)) from None
+
+
 class Grade(NbGraderPreprocessor):  # type: ignore[misc]
     """Takes the place of all of nbgrader's sanitising and autograding steps."""
 
@@ -53,8 +67,10 @@ class Grade(NbGraderPreprocessor):  # type: ignore[misc]
         if isinstance(graded.outcome, Held):
             raise Held(f"{graded.student} is held, with no score: {graded.outcome}")
         pairs = zip(assignment.handouts, graded.outcome.notebooks, strict=True)
-        [data] = (autograded_notebook(h, n) for h, n in pairs if h.name == ids["notebook"])
-        return nbformat.from_dict(json.loads(data)), resources
+        [(handout, notebook)] = (pair for pair in pairs if pair[0].name == ids["notebook"])
+        # nbgrader writes these beside the notebook.
+        resources["outputs"] = notebook.saved
+        return nbformat.from_dict(json.loads(autograded_notebook(handout, notebook))), resources
 
 
 def _grade(course: Course, name: str, student: str) -> tuple[Assignment, Graded]:

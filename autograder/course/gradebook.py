@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-import sys
+import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,7 @@ def open_gradebook(course: Course, *, create: bool = False) -> Iterator[Any]:
         require_gradebook(course)
     url = make_url(course.directory.db_url)
     # To start a gradebook, nbgrader runs the `alembic` that is installed beside it.
-    programs = os.path.dirname(sys.executable)
+    programs = sysconfig.get_path("scripts")
     if programs not in os.get_exec_path():
         os.environ["PATH"] = os.pathsep.join([programs, *os.get_exec_path()])
     try:

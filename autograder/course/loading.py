@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -50,7 +51,7 @@ def load_assignment(
     elif practice:
         raise Refusal(f"{name} has only assert cells, so it has no other inputs for --practice.")
     kit = [f"test_{name}.py", "README.md", "requirements.txt"] if suite else []
-    editable = map(os.path.normpath, autograde.exclude_overwriting.get(name, ()))
+    editable = map(posixpath.normpath, autograde.exclude_overwriting.get(name, ()))
     policy = course.policy(name, sandboxed=sandboxed)
     ignore = [*course.directory.ignore, *kit, "*.ipynb"]
     return Assignment(

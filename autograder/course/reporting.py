@@ -25,7 +25,7 @@ def write_report(course: Course, recorder: Recorder) -> Path:
         sheets = recorder.sheets.get(student, {})
         folder = os.path.relpath(course.folder("feedback", assignment.name, student), report.parent)
         everyone[student] = Submission(
-            links={name: quote(f"{folder}/{name}.html") for name in sheets},
+            links={name: quote(Path(folder, f"{name}.html").as_posix()) for name in sheets},
             sheets=sheets,
             held=record.held or ("" if sheets else "not graded yet"),
             flags=recorder.open_flags(student) if sheets else [],

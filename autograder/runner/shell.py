@@ -20,6 +20,7 @@ from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.extensions.storemagic import StoreMagics
 from traitlets.config import Config
 
 from ..wire.messages import DISPLAY_TYPES
@@ -227,7 +228,7 @@ def make_shell() -> Shell:
     )
     # A kernel shows help in a pane of its own, which is not part of the notebook.
     shell.set_hook("show_in_pager", lambda *args, **kwargs: None)
-    shell.extension_manager.load_extension("IPython.extensions.storemagic")
+    shell.register_magics(StoreMagics)
     builtins.input = getpass.getpass = _refuse_input
     return shell
 
