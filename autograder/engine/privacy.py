@@ -6,7 +6,8 @@ import ast
 import builtins
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from ..judge.session import CRASH, OVER_LIMIT
 from ..notebook.cells import Placed, Slot, squeeze
@@ -104,8 +105,10 @@ def _fixed_message(failure: Failure, source: str, otherwise: str) -> str:
     return max(matching, key=len, default=otherwise if said else "")
 
 
-def _messages(source: str) -> Iterator[tuple[str, bool]]:
+@lru_cache(maxsize=256)
+def _messages(source: str) -> list[tuple[str, bool]]:
     """Each one, and whether it is all of the error's text. Libraries add the values to theirs."""
+    messages = []
     for node in ast.walk(parse(source) or ast.Pass()):
         found: list[ast.expr | None] = []
         if isinstance(node, ast.Assert):
@@ -120,7 +123,8 @@ def _messages(source: str) -> Iterator[tuple[str, bool]]:
             )
         for each in found:
             if isinstance(each, ast.Constant) and isinstance(each.value, str):
-                yield each.value, not isinstance(node, ast.Call)
+                messages.append((each.value, not isinstance(node, ast.Call)))
+    return messages
 
 
 def _edit_output(output: Output, edit: Callable[[str], str]) -> Output:

@@ -8,6 +8,7 @@ import contextvars
 import hashlib
 import numbers
 import os
+import re
 import sys
 from collections.abc import Callable
 from decimal import Decimal
@@ -27,6 +28,7 @@ from .outputs import NoInput, Stream
 from .secrecy import Secrecy
 from .shell import Shell
 
+_MAY_USE_A_LOOP = re.compile(r"await|async|tornado|%run")
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -42,7 +44,7 @@ class CellRunner:
         self.broken: list[tuple[str, Failure]] = []
         # numpy and decimal keep their settings in it.
         self.context = contextvars.copy_context()
-        self.loop = asyncio.new_event_loop()
+        self._loop: asyncio.AbstractEventLoop | None = None
         self.secrecy = Secrecy(self.namespace, folder)
         self._shell = shell
         self._guard = guard
@@ -51,7 +53,6 @@ class CellRunner:
         self._pid = os.getpid()
         self._instructors: set[str] = set()
         self._complaints = Complaints(folder, self._is_instructors)
-        asyncio.set_event_loop(self.loop)
         sys.stdin = NoInput()
         sys.stdout = Stream(1, lambda text: shell.collector.text("stdout", text))
         sys.stderr = Stream(2, self._write_stderr)
@@ -62,7 +63,8 @@ class CellRunner:
         self.secrecy.add_files(preparation.private_files)
         for name in preparation.modules:
             self._instructors.add(path := os.path.join(self._folder, name))
-            self._complaints.expect(Path(path).read_text("utf-8", "replace"))
+            self._complaints.expect(source := Path(path).read_text("utf-8", "replace"))
+            self._expect_awaiting(source)
 
     def run(self, step: Step) -> CellRun:
         self._step, self._errors = step, list[BaseException]()
@@ -73,15 +75,28 @@ class CellRunner:
         if self._is_trusted:
             self._instructors.add(step.place)
             self._complaints.expect(step.source)
-        task = self.context.run(self.loop.create_task, self._run_in_loop())
-        return self.loop.run_until_complete(task)
+        self._expect_awaiting(step.source)
+        if self._loop is not None:
+            task = self.context.run(self._loop.create_task, self._run_cell())
+            return self._loop.run_until_complete(task)
+        try:
+            self.context.run(self._run_cell().send, None)
+        except StopIteration as finished:
+            return finished.value  # type: ignore[no-any-return]
+        raise RuntimeError("the cell waited, with no event loop")
+
+    def _expect_awaiting(self, source: str) -> None:
+        """A kernel's loop always runs. Ours starts at the first sign of a use, as it costs time."""
+        if self._loop is None and _MAY_USE_A_LOOP.search(source):
+            self._loop = asyncio.new_event_loop()
+            asyncio.set_event_loop(self._loop)
 
     def exit_if_forked(self) -> None:
         """End a child that returned from `os.fork()`, so that only one process answers."""
         if os.getpid() != self._pid:
             os._exit(0)
 
-    async def _run_in_loop(self) -> CellRun:
+    async def _run_cell(self) -> CellRun:
         shell, step, is_test = self._shell, self._step, self._is_test
         compiler: Any = shell.compile
         compiler.place, shell.is_trusted = step.place, self._is_trusted

@@ -15,6 +15,7 @@ PROCESS_EVENTS = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "
 _MAY_START_PROGRAMS = re.compile(r"subprocess|system|popen|spawn|%%")
 _WARNING = re.compile(r"^.*:\d+: \w*Warning: .*\n(?:  .*\n)?", re.M)
 _MOST_PIECES = 100
+_CELL_RUNNER = f"{__package__}.loop"
 
 
 class Complaints:
@@ -62,8 +63,8 @@ class Complaints:
 
     def _test_is_speaking(self) -> bool:
         frame, is_test, unit_result = inspect.currentframe(), False, None
-        # Below that frame are only the event loop and our own code.
-        while frame is not None and frame.f_code.co_name != "_run_in_loop":
+        # Below our own frames, there is only whatever started this process.
+        while frame is not None and frame.f_globals.get("__name__") != _CELL_RUNNER:
             module = frame.f_globals.get("__name__", "")
             if module.endswith("warnings") or module.startswith(("matplotlib", "tqdm")):
                 return False

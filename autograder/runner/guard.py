@@ -14,10 +14,11 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from IPython.core.interactiveshell import InteractiveShell
+
 from ..wire.messages import ALL_PATCHES
 
 _WATCHED = (
-    "IPython.core.interactiveshell:InteractiveShell",
     "builtins",
     "math",
     "nose.tools",
@@ -29,6 +30,7 @@ _WATCHED = (
     "pytest",
     "unittest.case:TestCase",
 )
+_RUNS_CELLS = ("run_cell_async", "run_ast_nodes", "run_code", "transform_cell")
 _PREFIX = "_mlgrader_"
 _COMPARES = re.compile(r"assert|allclose|isclose|array_equal|eq_$")
 _PLAIN = frozenset({bool, int, float, str, type(None)})
@@ -43,10 +45,10 @@ class Guard:
         self._pins: dict[str, str] = {}
         self._unresolved: set[str] = set()
         self._watched: dict[str, tuple[Any, dict[str, object]]] = {}
-        # All the values of each owner when it was last found sound, which is quick to compare.
-        self._sound: dict[str, tuple[object, ...]] = {}
         self._is_instructors: Callable[[str], bool] = lambda filename: False
         self._codes: list[tuple[Any, object]] = []
+        running = {name: vars(InteractiveShell)[name] for name in _RUNS_CELLS}
+        self._watched["InteractiveShell"] = InteractiveShell, running
         self.watch_new_modules()
 
     def pin(self, pins: Mapping[str, str], is_instructors: Callable[[str], bool]) -> None:
@@ -105,11 +107,10 @@ class Guard:
 
     def _replacements(self) -> Iterator[tuple[str, Any, dict[str, object], str]]:
         for target, (owner, functions) in self._watched.items():
-            current, sound = vars(owner), self._sound.get(target, ())
-            if len(current) >= len(sound) > 0 and all(map(operator.is_, sound, current.values())):
+            current = vars(owner)
+            if all(map(operator.is_, functions.values(), map(current.get, functions))):
                 continue
             names = [name for name, real in functions.items() if current.get(name) is not real]
-            self._sound[target] = () if names else tuple(current.values())
             for name in names:
                 yield f"{target.replace(':', '.')}.{name}", owner, functions, name
 

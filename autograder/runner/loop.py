@@ -60,7 +60,6 @@ class Runner:
         for step in _TYPICAL_STEPS * 12:
             Step(*round_trip(step))
             encode(cells.run(step))
-        cells.loop.close()
         # A reset also removes what makes `__main__` a module, which multiprocessing reads.
         module = {name: self._shell.user_ns.get(name) for name in _MODULE_ATTRIBUTES}
         self._shell.reset()  # type: ignore[no-untyped-call]

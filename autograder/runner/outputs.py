@@ -6,7 +6,6 @@ import base64
 import io
 import json
 import os
-import tempfile
 from collections.abc import Callable, Mapping
 from typing import NoReturn
 
@@ -32,10 +31,9 @@ class Collector:
         self._cut = self._clears_next = False
 
     def capture_descriptors(self) -> None:
-        """Also collect what programs and compiled code write."""
+        """Also collect what programs and compiled code write. Both must be empty files by now."""
         for descriptor, stream in ((1, "stdout"), (2, "stderr")):
-            self._spools[stream] = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-            os.dup2(self._spools[stream].fileno(), descriptor)
+            self._spools[stream] = io.FileIO(os.dup(descriptor), "r+")
 
     def clear(self, *, at_next_output: bool) -> None:
         if at_next_output:

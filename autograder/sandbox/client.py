@@ -163,7 +163,7 @@ class ForkServer:
         # Nothing that an earlier notebook left may stand in for a folder of ours.
         placed = overlay({n: d for n, d in placed.items() if n not in self._folders}, self._links)
         scratch.lay_out(site.root, self._folders, placed, site.user)
-        progress = tempfile.TemporaryFile(buffering=0, dir=self._outer)  # noqa: SIM115
+        progress = scratch.nameless_file()
         channel, theirs = socket.socketpair()
         with theirs:
             if self.mode == "namespaces":

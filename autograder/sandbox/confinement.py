@@ -47,6 +47,7 @@ class Confinement:
             can_ask=seccomp.has_spare_listener(),
         )
         self._filter = seccomp.compile_filter(self.setting)
+        self._powers = permissions.powers_over_files() if mode != "user" else 0
 
     def prepare(self) -> None:
         """Before each fork."""
@@ -72,7 +73,7 @@ class Confinement:
             resource.setrlimit(kind, (lowest, lowest))
         if self._mode == "none":
             return []
-        permissions.become(self._user, reads_anything=self._mode != "user")
+        permissions.become(self._user, self._powers)
         prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         prctl(PR_SET_NO_NEW_PRIVS, 1)
         if self._ruleset is not None:

@@ -66,12 +66,13 @@ def claim_user() -> tuple[int, socket.socket]:
     raise OSError("no user id is free")
 
 
-def become(user: int | None, *, reads_anything: bool) -> None:
-    """Give up all of root's powers, but perhaps those over file permissions.
+def powers_over_files() -> int:
+    """Root's Python is often in a private folder. Landlock and read-only mounts override these."""
+    return capabilities() & _OVER_FILES if os.geteuid() == 0 else 0
 
-    Root's Python is often in a private folder. Landlock and read-only mounts override these two.
-    """
-    kept = capabilities() & _OVER_FILES if reads_anything and os.geteuid() == 0 else 0
+
+def become(user: int | None, kept: int) -> None:
+    """Give up all capabilities but those in the mask `kept`."""
     if user is not None:
         if kept:
             prctl(PR_SET_SECUREBITS, _KEEP_THROUGH_SETUID)

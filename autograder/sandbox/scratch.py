@@ -6,7 +6,10 @@ import os
 import shutil
 import stat
 import subprocess
+import sys
+import tempfile
 from collections.abc import Callable, Collection, Iterator
+from typing import IO
 
 from .files import EmptyFolder, Files, Link
 from .permissions import GROUP
@@ -17,6 +20,13 @@ _NEW_FOLDER_BYTES = 4096
 
 class TooMuch(Exception):
     """The files are more than may be kept."""
+
+
+def nameless_file() -> IO[bytes]:
+    """In memory where that is possible, which is much quicker."""
+    if sys.platform == "linux":
+        return open(os.memfd_create("mlgrader"), "r+b", buffering=0)
+    return tempfile.TemporaryFile(buffering=0)
 
 
 def lay_out(root: str, folders: Collection[str], files: Files, user: int | None) -> None:

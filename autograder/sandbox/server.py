@@ -187,7 +187,11 @@ class _Server:
             self._control.close()
             signal.signal(signal.SIGINT, signal.default_int_handler)
             os.chdir(self._root / folder)
+            spools = {descriptor: scratch.nameless_file() for descriptor in (1, 2)}
             descriptors = self._confinement.apply(limits)
+            for descriptor, spool in spools.items():
+                with spool:
+                    os.dup2(spool.fileno(), descriptor)
             socket.send_fds(channel, [CONFINED], descriptors)
             for descriptor in descriptors:
                 os.close(descriptor)

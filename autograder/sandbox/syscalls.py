@@ -14,7 +14,8 @@ PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 PR_CAP_AMBIENT = 47
 
-_CAPABILITY_VERSION = 0x20080522
+_CAPABILITY_HEADER = ctypes.create_string_buffer(struct.pack("Ii", 0x20080522, 0))
+_capability_sets = ctypes.create_string_buffer(24)
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -44,16 +45,11 @@ def prctl(option: int, value: int, detail: int = 0) -> None:
 
 def capabilities() -> int:
     """The permitted ones, as a mask."""
-    sets = ctypes.create_string_buffer(24)
-    checked(libc.capget(_header(), sets))
-    _, low, _, _, high, _ = struct.unpack("6I", sets)
+    checked(libc.capget(_CAPABILITY_HEADER, _capability_sets))
+    _, low, _, _, high, _ = struct.unpack("6I", _capability_sets)
     return int(low | high << 32)
 
 
 def set_capabilities(mask: int, inheritable: int = 0) -> None:
     low, high = mask & 0xFFFFFFFF, mask >> 32
-    checked(libc.capset(_header(), struct.pack("6I", low, low, inheritable, high, high, 0)))
-
-
-def _header() -> object:
-    return ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION, 0))
+    checked(libc.capset(_CAPABILITY_HEADER, struct.pack("6I", low, low, inheritable, high, high, 0)))

@@ -104,6 +104,9 @@ def serve(progress: str) -> None:
     from ..runner.loop import Runner
 
     runner = Runner()
+    for descriptor in (1, 2):
+        with tempfile.TemporaryFile() as spool:
+            os.dup2(spool.fileno(), descriptor)
     outgoing.write(b"+")
     outgoing.flush()
     runner.serve(incoming, outgoing, io.FileIO(progress, "w"))
