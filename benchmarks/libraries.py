@@ -56,8 +56,7 @@ def _tests(calls, home):
 def _failures(course, tests, sandbox):
     """Why each test that lost its point did so, by name."""
     course.mkdir()
-    if sandbox:
-        configure(course, f"c.MLGrader.sandbox = {sandbox!r}")
+    configure(course, f"c.MLGrader.sandbox = {sandbox!r}")
     plain_course(course, tests, **FILES)
     file = course / "score.json"
     done = shell(course, "mlgrader", "score", "hw", "source/hw", "--json", file, check=False)
@@ -85,7 +84,7 @@ def _check(library, calls, sandboxes, scratch):
     for sandbox in sandboxes if tests else ():
         failures = _failures(scratch / f"{library}-{sandbox}", tests, sandbox)
         passed = len(tests) - len(failures)
-        print(f"{library}, {sandbox or 'default sandbox'}: {passed} of {len(tests)}", flush=True)
+        print(f"{library}, {sandbox}: {passed} of {len(tests)}", flush=True)
         for name, error in failures.items():
             print(f"    {name}: {' '.join(error.split())}", flush=True)
         failed += len(failures)
@@ -93,7 +92,6 @@ def _check(library, calls, sandboxes, scratch):
 
 
 def main(sandboxes=SANDBOXES, libraries=None):
-    """A sandbox of None leaves the setting out."""
     calls = _calls()
     with tempfile.TemporaryDirectory() as scratch:
         failed = sum(

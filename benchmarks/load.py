@@ -61,12 +61,15 @@ def _grade_beside_busy_processes(course):
             spinner.wait()
 
 
-def main(sandbox=None, notebooks=1000):
-    """A sandbox of None leaves the setting out."""
+def main(notebooks=1000):
+    for sandbox in ("namespaces", "landlock"):
+        _check(sandbox, notebooks)
+
+
+def _check(sandbox, notebooks):
     with tempfile.TemporaryDirectory() as scratch:
         course = Path(scratch)
-        if sandbox:
-            configure(course, f"c.MLGrader.sandbox = {sandbox!r}")
+        configure(course, f"c.MLGrader.sandbox = {sandbox!r}")
         students = _identical_class(course, notebooks)
         seconds = _grade_beside_busy_processes(course)
         recorded = grades(course)
@@ -79,7 +82,7 @@ def main(sandbox=None, notebooks=1000):
     ]
     full = notebooks - len({student for student, _ in lost})
     print(
-        f"{sandbox or 'Default sandbox'}, beside {BUSY_PROCESSES} busy processes: "
+        f"{sandbox}, beside {BUSY_PROCESSES} busy processes: "
         f"{full} of {notebooks} notebooks got full marks, in {seconds:.0f} s."
     )
     if lost:

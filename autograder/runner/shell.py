@@ -131,7 +131,7 @@ class Shell(InteractiveShell):
         """Where `%store` keeps things. It follows the home folder."""
         if self._store is None:
             self._store = super().db
-        return type(self._store)(os.path.expanduser("~/.ipython/db"))
+        return type(self._store)(os.path.expanduser("~/.ipython/profile_default/db"))
 
     @db.setter
     def db(self, store: Any) -> None:

@@ -180,7 +180,7 @@ class ForkServer:
             # The server knows it by another id than the host's.
             pid = struct.unpack("3i", extras[socket.SCM_CREDENTIALS])[0]
         for listener in array.array("i", extras.get(socket.SCM_RIGHTS, b"")):
-            referee = Referee(pid, site, self.setting, listener)
+            referee = Referee(pid, site, str(self.layout.root), self.setting, listener)
         laid_out = sum(map(len, placed.values())), len(placed)
         self._supervisor = Supervisor(pid, site, limits, laid_out)
         finish = partial(self._finish, pid)
@@ -200,7 +200,9 @@ class ForkServer:
             return not is_ours and is_wanted(name_of(path))
 
         try:
-            found = scratch.collect(self._site.root, wants, limits.most_bytes, limits.most_files)
+            found = scratch.collect(
+                self._site.root, self._site.user, wants, limits.most_bytes, limits.most_files
+            )
         except scratch.TooMuch:
             raise Held("its notebooks write more files than can be kept") from None
         return {name_of(path): data for path, data in found.items()}

@@ -42,8 +42,10 @@ class Confinement:
         self.setting = seccomp.Setting(
             has_namespaces=mode == "namespaces",
             has_own_user=user is not None,
+            owns_only_its_files=user is not None
+            or (mode == "namespaces" and os.stat("/proc/self/exe").st_uid != os.geteuid()),
             scopes_signals=mode == "landlock" and landlock.scopes_signals(),
-            covers_truncate=mode == "landlock" and version >= 3,
+            covers_truncate=mode == "namespaces" or (mode == "landlock" and version >= 3),
             can_ask=seccomp.has_spare_listener(),
         )
         self._filter = seccomp.compile_filter(self.setting)

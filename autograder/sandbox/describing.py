@@ -17,27 +17,27 @@ _WITHOUT_NAMESPACES = (
 
 
 def describe(server: ForkServer) -> Iterator[str]:
+    differences: list[str] = []
     if server.mode == "namespaces":
         yield "Confinement: namespaces, seccomp and resource limits."
         yield "A notebook has a machine of its own, with no network beyond it."
-        return
-    if server.mode == "landlock":
-        yield f"Confinement: Landlock (version {landlock.version()}), seccomp and resource limits."
     else:
-        yield "Confinement: another user, file permissions, seccomp and resource limits."
-        yield "This host has no Landlock, so student code can read the files that everyone can."
-    why = server.obstacle or "c.MLGrader.sandbox rules them out"
-    yield f"There are no namespaces ({why}), so for a notebook:"
-    differences = list(_WITHOUT_NAMESPACES)
-    if server.mode == "landlock":
-        differences.append("only its first process can read /proc/self")
-    if server.mode == "landlock" and landlock.version() == 1:
-        differences.append("a file that is moved to another folder is copied")
-    if not server.setting.can_ask:
-        differences.append("setting a file's times does nothing")
-    if not (server.setting.can_ask or server.setting.has_own_user):
-        differences.append("`chmod` does nothing")
-    if not (server.setting.can_ask or server.setting.keeps_signals_in):
-        differences.append("it cannot send signals")
+        if server.mode == "landlock":
+            yield f"Confinement: Landlock {landlock.version()}, seccomp and resource limits."
+        else:
+            yield "Confinement: another user, file permissions, seccomp and resource limits."
+            yield "This host has no Landlock, so student code can read the files that everyone can."
+        why = server.obstacle or "c.MLGrader.sandbox rules them out"
+        yield f"There are no namespaces ({why}), so for a notebook:"
+        differences += _WITHOUT_NAMESPACES
+    setting, is_landlock = server.setting, server.mode == "landlock"
+    conditional = {
+        "only its first process can read /proc/self": is_landlock,
+        "a file that is moved to another folder is copied": is_landlock and landlock.version() == 1,
+        "setting a file's times does nothing": not setting.can_ask,
+        "`chmod` does nothing": not (setting.can_ask or setting.owns_only_its_files),
+        "it cannot send signals": not (setting.can_ask or setting.keeps_signals_in),
+    }
+    differences += (difference for difference, applies in conditional.items() if applies)
     for difference in differences:
         yield f"  - {difference}"

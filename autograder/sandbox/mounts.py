@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
 import struct
@@ -40,6 +41,20 @@ def replace_root(new: Path, access: Access, sandbox: Path, user: int, group: int
     checked(libc.umount2(b".", _DETACH))
     os.chdir("/")
     os.umask(umask)
+    _reopen_files()
+
+
+def _reopen_files() -> None:
+    """A file that was opened before, such as a font, is still on a mount that can be written."""
+    for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {1, 2}:
+        with contextlib.suppress(FileNotFoundError):
+            path = os.readlink(f"/proc/self/fd/{descriptor}")
+            if path.startswith("/"):
+                moved = _Root(Path()).at(path).absolute()
+                again = os.open(moved if moved.exists() else os.devnull, os.O_RDONLY)
+                os.lseek(again, os.lseek(descriptor, 0, os.SEEK_CUR), os.SEEK_SET)
+                os.dup2(again, descriptor, inheritable=os.get_inheritable(descriptor))
+                os.close(again)
 
 
 def links_to_moved_files() -> dict[str, str]:

@@ -6,7 +6,9 @@ import contextlib
 import ctypes
 import errno
 import os
+import re
 import signal
+import struct
 from collections.abc import Callable
 from functools import partial
 
@@ -17,17 +19,21 @@ from .syscalls import number_of, syscall
 
 _HERE, _NOT_THROUGH_A_LINK = -100, 0x100
 _LONGEST_PATH, _TWO_TIMES = 4096, 32
+_OPENAT2, _IN_THIS_ROOT = 437, 0x10
 
 
 class Referee:
-    """For one notebook, whose process is `pid`."""
+    """For one notebook, whose process is `pid`, and which knows its sandbox's folder as `own`."""
 
-    def __init__(self, pid: int, site: Site, setting: seccomp.Setting, listener: int) -> None:
+    def __init__(
+        self, pid: int, site: Site, own: str, setting: seccomp.Setting, listener: int
+    ) -> None:
         self.listener = listener
         self.has_seen_kill = False
         self.network_tries = 0
         self._pid = pid
         self._site = site
+        self._own = own
         self._setting = setting
 
     def answer(self) -> None:
@@ -72,15 +78,12 @@ class Referee:
         self, thread: int, descriptor: int, address: int, act: Callable[[str], None], flags: int = 0
     ) -> int:
         """Done here, on the very file that was checked: the caller could swap it for a link."""
-        path = f"/proc/{thread}/" + ("cwd" if descriptor == _HERE else f"fd/{descriptor}")
         try:
             with looking_as(self._site.user), contextlib.ExitStack() as stack:
-                if address:
-                    name = os.fsdecode(_read(thread, address, _LONGEST_PATH).partition(b"\0")[0])
-                    # The C library names an open file in this way, and "self" would be the grader.
-                    path = os.path.join(path, name.replace("/proc/self/", f"/proc/{thread}/", 1))
-                stack.callback(os.close, file := os.open(path, os.O_PATH | flags))
-                if not os.readlink(f"/proc/self/fd/{file}").startswith(self._site.root + os.sep):
+                stack.callback(
+                    os.close, file := _open_as_it_would(thread, descriptor, address, flags)
+                )
+                if not os.readlink(f"/proc/self/fd/{file}").startswith(self._own + os.sep):
                     return errno.EPERM
                 act(f"/proc/self/fd/{file}")
         except OSError as error:
@@ -88,6 +91,25 @@ class Referee:
         except OverflowError:
             return errno.EFAULT
         return 0
+
+
+def _open_as_it_would(thread: int, descriptor: int, address: int, flags: int) -> int:
+    start = f"/proc/{thread}/" + ("cwd" if descriptor == _HERE else f"fd/{descriptor}")
+    name = _read(thread, address, _LONGEST_PATH).partition(b"\0")[0] if address else b""
+    # The C library also names an open file in the second way.
+    if not address or re.fullmatch(rb"/proc/self/fd/\d+", name):
+        return os.open(name.replace(b"self", b"%d" % thread) or start, os.O_PATH)
+    path = name if os.path.isabs(name) else os.path.join(os.readlink(os.fsencode(start)), name)
+    root = os.open(f"/proc/{thread}/root", os.O_PATH)
+    request = struct.pack("3Q", os.O_PATH | os.O_CLOEXEC | flags, 0, _IN_THIS_ROOT)
+    try:
+        # The kernel gives up whenever anything on the host is renamed while it follows a `..`.
+        for _ in range(100):
+            with contextlib.suppress(BlockingIOError):
+                return syscall(_OPENAT2, root, path, request, len(request))
+        return syscall(_OPENAT2, root, path, request, len(request))
+    finally:
+        os.close(root)
 
 
 def _read(thread: int, address: int, size: int) -> bytes:

@@ -114,7 +114,9 @@ def measure(root: str, most_files: int) -> dict[int, int] | None:
     return sizes
 
 
-def collect(root: str, is_wanted: Callable[[str], bool], most_bytes: int, most_files: int) -> Files:
+def collect(
+    root: str, user: int | None, is_wanted: Callable[[str], bool], most_bytes: int, most_files: int
+) -> Files:
     """Read the wanted files. No link is followed, even one that appears meanwhile."""
     files: Files = {}
     for seen, (name, folder, entry) in enumerate(_walk("", root, None)):
@@ -128,7 +130,7 @@ def collect(root: str, is_wanted: Callable[[str], bool], most_bytes: int, most_f
             elif entry.is_symlink():
                 files[name] = Link(os.fsencode(os.readlink(entry.name, dir_fd=folder)))
             elif entry.is_file(follow_symlinks=False):
-                files[name] = _read(entry.name, folder, most_bytes)
+                files[name] = _read(entry.name, folder, user, most_bytes)
         except OSError:
             continue
         most_bytes -= len(files.get(name, b""))
@@ -158,10 +160,13 @@ def _walk(
         os.close(folder)
 
 
-def _read(name: str, folder: int, most_bytes: int) -> bytes:
+def _read(name: str, folder: int, user: int | None, most_bytes: int) -> bytes:
     flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
     with open(os.open(name, flags, dir_fd=folder), "rb") as file:
         status = os.fstat(file.fileno())
         if status.st_size > most_bytes:
             raise TooMuch
-        return file.read(status.st_size) if stat.S_ISREG(status.st_mode) else b""
+        # Another user's is a hard link to a file of the host's.
+        if not stat.S_ISREG(status.st_mode) or user not in (None, status.st_uid):
+            raise PermissionError(name)
+        return file.read(status.st_size)

@@ -70,7 +70,8 @@ class Setting:
 
     has_namespaces: bool
     has_own_user: bool
-    # Landlock keeps its signals among its own processes, and covers truncating by path.
+    owns_only_its_files: bool
+    # Landlock keeps its signals among its own processes.
     scopes_signals: bool
     covers_truncate: bool
     # A call can wait for the supervisor's answer. Only rare ones do, since a signal makes such
@@ -174,13 +175,10 @@ class _Rules:
         add, allow, setting = self._add, self._allow, self._setting
         add(self._lib.ERRNO(errno.ENOTSUP), _UNSUPPORTED)
         add(self._ignore, "sync syncfs")
-        if setting.has_namespaces:
-            add(allow, f"{_CHOWNS} {' '.join(CHMODS)} open openat truncate utime utimensat utimes")
-            return
-        # Landlock does not cover a file's mode, owner and times. Another user can change the mode
-        # only of its own files. What cannot be checked does nothing, so that copying works.
+        # Landlock does not cover a file's mode, owner and times, and a read-only root does not
+        # cover /proc/self/exe. What cannot be checked does nothing, so that copying works.
         elsewise = self._ask if setting.can_ask else self._ignore
-        add(allow if setting.has_own_user else elsewise, " ".join(CHMODS))
+        add(allow if setting.owns_only_its_files else elsewise, " ".join(CHMODS))
         add(self._ignore, _CHOWNS)
         add(allow if setting.covers_truncate else self._refuse, "truncate")
         if setting.can_ask:

@@ -52,4 +52,6 @@ def capabilities() -> int:
 
 def set_capabilities(mask: int, inheritable: int = 0) -> None:
     low, high = mask & 0xFFFFFFFF, mask >> 32
-    checked(libc.capset(_CAPABILITY_HEADER, struct.pack("6I", low, low, inheritable, high, high, 0)))
+    checked(
+        libc.capset(_CAPABILITY_HEADER, struct.pack("6I", low, low, inheritable, high, high, 0))
+    )

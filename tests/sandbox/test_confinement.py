@@ -3,11 +3,13 @@
 import contextlib
 import os
 import select
+import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
+import venv
 from pathlib import Path
 
 import psutil
@@ -82,6 +84,7 @@ def server(request, course):
         server.configure(Policy(secrets=(str(course),), limits=SMALL_LIMITS, readable=readable))
     with server:
         assert server.mode == mode, server.obstacle
+        server.traits = traits
         yield server
 
 
@@ -212,6 +215,27 @@ def test_nothing_outside_its_folder_changes(server, tmp_path, attempt):
     run(server, f"path = {str(file)!r}\n{attempt}")
     assert (file.stat(), os.listdir(tmp_path), os.listxattr(file)) == (before, ["file"], [])
     assert file.read_text() == "kept"
+
+
+def test_nothing_changes_through_proc(server, tmp_path):
+    """On a copy of the interpreter's own program, which /proc/self/exe leads to past any mount."""
+    venv.create(tmp_path)
+    shutil.rmtree(tmp_path / "lib")
+    (tmp_path / "lib").symlink_to(Path(sys.prefix, "lib"))
+    program = tmp_path / "bin/python"
+    before = program.stat()
+    with pytest.MonkeyPatch.context() as patch, hosts.host(*server.traits):
+        patch.setattr(sys, "executable", str(program))
+        with ForkServer() as other:
+            other.configure(Policy())
+            assert (
+                printed(other, "print(os.path.basename(os.readlink('/proc/self/exe')))")
+                == program.name
+            )
+            for attempt in ("os.chmod({}, 0o700)", "os.utime({})", "os.truncate({}, 0)"):
+                for target in ("'/proc/self/exe'", "os.open('/proc/self/exe', os.O_RDONLY)"):
+                    run(other, attempt.format(target))
+    assert program.stat().st_ctime_ns == before.st_ctime_ns
 
 
 def test_no_socket_is_reached(server):
@@ -376,7 +400,7 @@ with multiprocessing.Manager() as manager, multiprocessing.get_context('spawn').
     print(pool.map(len, [manager.list('ab')]))
 os.mkdir('in'); os.rename('new', 'in/moved')
 !echo 'echo ran | cat' > go.sh; chmod +x go.sh; ./go.sh
-os.chmod('in/moved', 0o640)
+os.chmod(os.path.abspath('in/moved'), 0o640); os.chmod(tempfile.mkstemp()[1], 0o700)
 print(oct(os.stat('in/moved').st_mode), bool(open('/proc/self/maps').read()))
 with subprocess.Popen(['sleep', '30']) as sleeper: sleeper.terminate()
 # The auxiliary vector, which some coreutils ask for. Linux before 6.4 says EINVAL.
@@ -440,6 +464,7 @@ def test_all_of_this_holds_for_an_ordinary_user():
 def test_the_sandbox_goes_when_the_grader_is_killed():
     program = """
 import time
+import venv
 from autograder.sandbox.client import ForkServer, Policy
 from autograder.wire.peer import Peer
 server = ForkServer()
