@@ -75,15 +75,23 @@ def run_solution(assignment: Assignment, grade: Callable[[Files], Result]) -> Or
 
 
 def needs_oracle(result: Result) -> bool:
-    """Full marks, with no value or text to interpret, need no proof that the host can give them."""
+    """Full marks, with no ending to interpret, need no proof that the host can give them."""
     return any(
         cell.mark.doubt
         or cell.mark.score not in (None, cell.mark.points)
-        or isinstance(cell.run.value, float)
+        or (cell.placed.run_as == "test" and _may_end_in_a_value(cell.placed.cell.source))
         for notebook in result.notebooks
         for cell in notebook.cells
         if cell.mark is not None
     )
+
+
+def _may_end_in_a_value(source: str) -> bool:
+    tree = parse(source)
+    if not tree or not tree.body or "%" in source:
+        return True
+    last = tree.body[-1]
+    return isinstance(last, ast.Expr) and not re.match(r"print\(|[\w.]*assert", ast.unparse(last))
 
 
 def _expectations(
@@ -93,15 +101,18 @@ def _expectations(
     failures = [failure for cell in cells for failure in cell.run.failures]
     answers = [c.placed for c in cells if c.placed.slot and c.placed.slot.role == "answer"]
     code = [placed for placed in answers if placed.cell.kind == "code"]
-    # Where the source has only stubs, it says nothing about the tests.
-    has_stubs = any(failure.kind == "NotImplementedError" for failure in failures)
-    has_stubs |= bool(code) and not any(placed.changed for placed in code)
+    is_blank = bool(code) and not any(placed.changed for placed in code)
+    has_stubs = is_blank or any(failure.kind == "NotImplementedError" for failure in failures)
     imports = [f for f in failures if f.kind in ("ModuleNotFoundError", "ImportError")]
     imports = [failure for failure in imports if "'google" not in failure.message]
     tried_network = any(cell.run.tried_network for cell in cells)
     for index, cell in enumerate(cells):
         mark = cell.mark
-        if mark is None or mark.status is None or (has_stubs and not mark.cause):
+        if mark is None or mark.status is None:
+            continue
+        # A test that may have met a stub says nothing about how a right answer ends.
+        is_telling = not (is_blank or cell.run.failures) and mark.score != 0
+        if has_stubs and not mark.cause and not is_telling:
             continue
         errors = _errors(cells[:index], cell)
         # After an error above it, a test that ends in nothing may well be failing because of it.
@@ -144,7 +155,8 @@ def read_by_oracle(assignment: Assignment, result: Result, oracle: Oracle) -> Re
             return mark.doubted(expected.fault) if is_affected else mark
         if mark.is_weakly_doubted and expected.tried_network:
             mark = mark.as_it_fell()
-        if mark.verdict or cell.run.failures or cell.run.tampered:
+        has_ended = cell.placed.run_as == "test" and mark.status is not Status.NOT_ATTEMPTED
+        if not has_ended or cell.run.failures or cell.run.tampered:
             return mark
         label = _label(assignment, notebook, mark.name)
         is_tally = cell.run.value is not None and _ends_in_tally(cell.placed.cell.source)

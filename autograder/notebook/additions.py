@@ -21,10 +21,11 @@ class Additions(NamedTuple):
     after: str = ""
 
 
-def additions(released: str, edited: str, *, is_test: bool) -> Additions:
+def additions(released: str, edited: str, *, is_test: bool, is_older: bool = False) -> Additions:
     """Nothing that sets a name which the handout's version sets, so that always has the last word.
 
     Of a test, only imports, definitions and assignments count. The rest is the student's probing.
+    So too if the cell `is_older` than the handout, since the instructor may have removed a line.
     """
     ours, theirs = _statements(released), _statements(edited)[:_MOST_STATEMENTS]
     taken = names(released).bound
@@ -35,7 +36,9 @@ def additions(released: str, edited: str, *, is_test: bool) -> Additions:
         for _, node, text in theirs[first:last] if change != "equal" else ():
             bound = names(text).bound
             # In the place of one of the handout's statements, it is likelier to be an edit of it.
-            is_new = (change == "insert" and not is_test) or (isinstance(node, _BINDING) and bound)
+            is_new = (change == "insert" and not (is_test or is_older)) or (
+                isinstance(node, _BINDING) and bound
+            )
             if isinstance(node, _IMPORTS):
                 before.append(text)
             elif is_new and taken.isdisjoint(bound) and text not in (t for _, _, t in ours):

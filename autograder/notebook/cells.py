@@ -21,6 +21,8 @@ class Cell:
     id: str | None = None
     # File name to MIME type to base64, for images pasted into a markdown cell.
     attachments: dict[str, dict[str, str]] = field(default_factory=dict)
+    # nbgrader's digest of the cell as it was released to this student.
+    checksum: str | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

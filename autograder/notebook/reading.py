@@ -51,10 +51,12 @@ def _read_cell(cell: object, number: int) -> Cell:
         raise UnreadableNotebook(f"is damaged at cell {number}")
     kind = cell.get("cell_type")
     metadata = _mapping(cell.get("metadata"))
+    labels = _mapping(metadata.get("nbgrader"))
     return Cell(
         kind=kind if kind in ("code", "markdown") else "raw",
         source=re.sub("\r\n?", "\n", source).encode(errors="replace").decode(),
-        grade_id=_text(_mapping(metadata.get("nbgrader")).get("grade_id")),
+        grade_id=_text(labels.get("grade_id")),
+        checksum=_text(labels.get("checksum")),
         # Colab keeps a cell's id in its metadata.
         id=_text(cell.get("id") or metadata.get("id")),
         attachments={

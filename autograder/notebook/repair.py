@@ -135,7 +135,13 @@ class _Builder:
         if cell is not None and not self._matching.is_unchanged(index):
             self._note(slot, "differed from the handout, and was restored")
             if is_code:
-                added = additions(slot.released.source, cell.source, is_test=slot.role != "given")
+                current = slot.metadata.get("nbgrader", {}).get("checksum")
+                added = additions(
+                    slot.released.source,
+                    cell.source,
+                    is_test=slot.role != "given",
+                    is_older=bool(current and cell.checksum) and cell.checksum != current,
+                )
             elif cell.source.strip():
                 yield Placed(Cell(cell.kind, cell.source), None, None, True)
         run_as = _RUN_AS[slot.role] if is_code and not slot.is_skipped else None

@@ -56,7 +56,9 @@ def score_submission(
         return GRADER_ERROR if is_ours else HELD
     print(summarise(result))
     if any(mark.doubt for mark in result.marks):
-        print("mlgrader: the score is not final: a test needs the instructor.", file=sys.stderr)
+        causes = ", ".join(sorted({one_line(mark.cause) for mark in result.marks if mark.cause}))
+        why = "a test needs the instructor" + f" ({causes})" * bool(causes)
+        print(f"mlgrader: the score is not final: {why}.", file=sys.stderr)
         return HELD
     if minimum is not None and result.score < minimum:
         print(f"mlgrader: {number(result.score)} is below {number(minimum)}.", file=sys.stderr)

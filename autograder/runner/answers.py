@@ -18,9 +18,16 @@ class Answers:
         self._namespace = namespace
         self._before = dict(namespace) if self._names else {}
         self._kept: dict[str, object] = {}
+        self._latest: dict[str, object] = {}
         self._given: set[str] = set()
         # Python's own names that were taken for variables after the last answer.
         self._shadowed: set[str] = set()
+
+    def glimpse(self) -> None:
+        """Between statements, since one cell may define an answer and then delete it."""
+        for name in self._names:
+            if callable(value := self._namespace.get(name)):
+                self._latest[name] = value
 
     def note(self, *, is_given: bool) -> None:
         """After each cell."""
@@ -54,10 +61,10 @@ class Answers:
 
     def restore(self) -> None:
         """Before the answers are called. It acts once."""
-        self._namespace.update(self._kept)
+        self._namespace.update(self._kept | self._latest)
         for name in self._shadowed:
             self._namespace.pop(name, None)
-        self._kept, self._before, self._shadowed = {}, {}, set()
+        self._kept, self._latest, self._before, self._shadowed = {}, {}, {}, set()
 
     def _names_in_use(self) -> set[str]:
         classes = [value for value in self._kept.values() if isinstance(value, type)]

@@ -14,6 +14,11 @@ from .failures import place_of
 PROCESS_EVENTS = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn"})
 _MAY_START_PROGRAMS = re.compile(r"subprocess|system|popen|spawn|%%")
 _WARNING = re.compile(r"^.*:\d+: \w*Warning: .*\n(?:  .*\n)?", re.M)
+# They report progress there, as the student's model may have asked them to, and never a verdict.
+_TALKATIVE = frozenset(
+    """absl joblib keras lightgbm matplotlib nltk numba optuna pandas scipy sklearn statsmodels
+    tensorflow torch tqdm transformers xgboost""".split()  # noqa: SIM905
+)
 _MOST_PIECES = 100
 _CELL_RUNNER = f"{__package__}.loop"
 
@@ -66,7 +71,7 @@ class Complaints:
         # Below our own frames, there is only whatever started this process.
         while frame is not None and frame.f_globals.get("__name__") != _CELL_RUNNER:
             module = frame.f_globals.get("__name__", "")
-            if module.endswith("warnings") or module.startswith(("matplotlib", "tqdm")):
+            if module.endswith("warnings") or module.partition(".")[0] in _TALKATIVE:
                 return False
             if place_of(frame, self._folder) is not None:
                 if not self._is_instructors(frame.f_code.co_filename):

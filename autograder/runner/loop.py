@@ -86,6 +86,7 @@ class Runner:
 
         def mark(line: int) -> None:
             nonlocal reported_peak
+            answers.glimpse()
             # Before the line moves on, so that a peak is charged to the statement that made it.
             if (peak := peak_memory()) > reported_peak + _MEMORY_STEP:
                 reported_peak = peak

@@ -29,12 +29,18 @@ from .outputs import MAX_TEXT, Collector
 _ONLY_INSTALLS = re.compile(r"(\S+ -m )?(pip3?|conda|mamba) +(-q +)?install [^;&|\n]*")
 # Anything that could be one of IPython's additions to Python.
 _SPECIAL = re.compile(r"\A\s*[ \t]|^[ \t]*(?:[%!?,;/]|>>>|In \[)|=\s*[%!]|\?[ \t]*$", re.M)
+_ALLOW_INCOMPLETE_INPUT = 0x4000
 
 
 class Compiler(CachingCompiler):
     """Names a cell's code in the way of a kernel, which libraries look for, and by its place."""
 
     place = ""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # It is for a prompt that reads on, and turns a helpful error into "incomplete input".
+        self.flags &= ~_ALLOW_INCOMPLETE_INPUT
 
     def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
         digest = zlib.crc32(transformed_code.encode(errors="replace"))

@@ -197,7 +197,7 @@ class ForkServer:
 
         def wants(path: str) -> bool:
             is_ours = path in self._links or path.startswith((SHARED_MEMORY, MATPLOTLIB))
-            return not is_ours and is_wanted(name_of(path))
+            return not is_ours and "__pycache__" not in path and is_wanted(name_of(path))
 
         try:
             found = scratch.collect(

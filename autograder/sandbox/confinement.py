@@ -49,7 +49,9 @@ class Confinement:
             can_ask=seccomp.has_spare_listener(),
         )
         self._filter = seccomp.compile_filter(self.setting)
-        self._powers = permissions.powers_over_files() if mode != "user" else 0
+        # In its own namespaces, an ordinary user has powers that it lacks outside.
+        has_own_powers = mode == "landlock" or (mode == "namespaces" and os.geteuid() == 0)
+        self._powers = permissions.powers_over_files() if has_own_powers else 0
 
     def prepare(self) -> None:
         """Before each fork."""

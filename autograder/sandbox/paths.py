@@ -99,8 +99,7 @@ def plan_access(secrets: Iterable[str], also_readable: Iterable[str], temporary:
     """`temporary` is the folder in which other sandboxes work."""
     hidden = {Path(secret).resolve() for secret in secrets}
     # In a checkout, the history and the tests give away as much as the reference does.
-    is_checkout = (OUR_HOME / "pyproject.toml").exists() and not OUR_HOME.name.endswith("-packages")
-    hidden |= {OUR_HOME} if is_checkout else {OUR_HOME / name for name in OUR_PACKAGES}
+    hidden |= {OUR_HOME} if _is_checkout(OUR_HOME) else {OUR_HOME / name for name in OUR_PACKAGES}
     prefixes = {"/", "/usr", "/usr/local", sys.prefix, sys.base_prefix}
     parts = [*_PREFIX_PARTS, *(f"share/{name}" for name in _SHARED_DATA.split())]
     installed = [Path(prefix, part) for prefix in prefixes for part in parts]
@@ -111,6 +110,8 @@ def plan_access(secrets: Iterable[str], also_readable: Iterable[str], temporary:
     access = Access(hidden, {path.resolve() for path in spellings} - hidden, [], spellings)
     for entry in filter(None, sys.path):
         path = Path(entry).resolve()
+        if _is_checkout(path):
+            hidden.add(path)
         if access.nearest(path) not in hidden:
             access.import_path.append(entry)
             if _exists(path):
@@ -129,6 +130,11 @@ def _listening_sockets() -> set[Path]:
         names = {line.rstrip("\n").split(None, 7)[-1] for line in table}
         return {Path(name).resolve() for name in names if name.startswith("/")}
     return set()
+
+
+def _is_checkout(folder: Path) -> bool:
+    has_ours = all(_exists(folder / name) for name in ("pyproject.toml", *OUR_PACKAGES))
+    return has_ours and not folder.name.endswith("-packages")
 
 
 def _exists(path: Path) -> bool:

@@ -68,7 +68,7 @@ def claim_user() -> tuple[int, socket.socket]:
 
 def powers_over_files() -> int:
     """Root's Python is often in a private folder. Landlock and read-only mounts override these."""
-    return capabilities() & _OVER_FILES if os.geteuid() == 0 else 0
+    return capabilities() & _OVER_FILES
 
 
 def become(user: int | None, kept: int) -> None:

@@ -133,6 +133,7 @@ class _Server:
         try:
             pid = namespaces.enter(furnish, with_all_users=user is not None)
         except namespaces.Unavailable as obstacle:
+            _reap(-1)
             return str(obstacle)
         if pid is None:
             # Only from out here can the folder be removed, once the copy has ended.
@@ -150,9 +151,8 @@ class _Server:
             HOME=f"{self._root}/{HOME}", TMPDIR=temporary, MPLCONFIGDIR=f"{self._root}/{MATPLOTLIB}"
         )
         tempfile.tempdir = temporary
-        standins.adapt_python()
-        if self._mode in ("landlock", "user"):
-            standins.adapt_to_shared_host(f"{self._root}/{SHARED_MEMORY}")
+        shares_host = self._mode in ("landlock", "user")
+        standins.adapt_python(f"{self._root}/{SHARED_MEMORY}" if shares_host else None)
         if self._mode == "landlock" and landlock.version() == 1:
             standins.move_by_copying()
 

@@ -18,25 +18,23 @@ from .environment import ALIAS, CORES
 from .paths import OUR_HOME, OUR_PACKAGES
 
 
-def adapt_python() -> None:
-    """For every mode."""
+def adapt_python(private_memory: str | None) -> None:
+    """`private_memory` is a folder to use where there are no sockets, and /dev/shm is closed."""
     os.cpu_count = lambda: CORES
     # Python 3.14 defaults to a method whose workers cannot see the functions of a notebook.
     default: Any = multiprocessing.context._default_context
     default._default_context = multiprocessing.get_context("fork")
     sys.meta_path[sys.meta_path.index(PathFinder)] = _PathFinderWithoutUs
+    hooks = {"joblib._parallel_backends": _cap_jobs}
+    if private_memory is not None:
+        from . import multiprocess
 
-
-def adapt_to_shared_host(private_memory: str) -> None:
-    """Without namespaces there are no sockets, and /dev/shm is closed: it is the host's."""
-    from . import multiprocess
-
-    multiprocess.work_without_the_host(private_memory)
-    hooks = {"joblib.parallel": _run_jobs_in_turn, "torch.utils.data": _load_data_in_process}
+        multiprocess.work_without_the_host(private_memory)
+        hooks |= {"joblib.parallel": _run_jobs_in_turn, "torch.utils.data": _load_data_in_process}
+        os.environ["JOBLIB_TEMP_FOLDER"] = private_memory
     sys.meta_path.insert(0, _AfterImport(hooks))
     for name in hooks.keys() & sys.modules.keys():
         hooks[name](sys.modules[name])
-    os.environ["JOBLIB_TEMP_FOLDER"] = private_memory
 
 
 def forget_our_modules() -> None:
@@ -110,6 +108,16 @@ class _AfterImport:
 
             loader.exec_module = run_and_hook
         return spec
+
+
+def _cap_jobs(backends: Any) -> None:
+    """`n_jobs=32` would only pass the limit on memory."""
+
+    def capped(count: Callable[..., int]) -> Callable[..., int]:
+        return lambda backend, n_jobs: min(count(backend, n_jobs), CORES)
+
+    for backend in (backends.LokyBackend, backends.PoolManagerMixin):
+        backend.effective_n_jobs = capped(backend.effective_n_jobs)
 
 
 def _run_jobs_in_turn(parallel: Any) -> None:

@@ -50,7 +50,9 @@ def test_no_score_is_written_for_a_hold_or_for_our_fault(plain, right, monkeypat
     write(plain, {"empty.ipynb": "", "hw.ipynb": right, "out/g.json": '{"score": 5}'})
     mlgrader(plain, "score", "hw", "empty.ipynb", *FILES, status=4)
     assert read(plain)[1]["status"] == "held"
-    assert not (plain / "out/g.json").exists()
+    posted = json.loads((plain / "out/g.json").read_text())
+    assert posted.keys().isdisjoint({"score", "tests"})
+    assert "empty.ipynb is an empty file" in posted["output"]
 
     def fail(pool, assignment, files):
         if b"x * x" in files["hw.ipynb"]:

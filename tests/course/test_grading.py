@@ -171,10 +171,9 @@ def test_data_elsewhere_is_nobodys_zero_and_can_be_made_readable(tmp_path):
         "one",
         nb.answered(plain_course(course, [nb.answer("one()", "return 1"), test]), one="return 1"),
     )
-    assert (
-        "your own solution fails this test too (PermissionError"
-        in mlgrader(course, "grade", "hw").out
-    )
+    out = mlgrader(course, "grade", "hw").out
+    assert "your own solution fails this test too" in out
+    assert f"mlgrader accept hw path:{tmp_path}/data" in out
     assert grades(course)["one"]["hw", "test_value", "Grade"] == (None, True)
     configure(course, f"c.MLGrader.readable = ['{tmp_path}']")
     mlgrader(course, "grade", "hw")
@@ -247,3 +246,16 @@ def test_each_test_that_the_solution_fails_has_its_own_cause(tmp_path):
     blank = plain_course(tmp_path, [nb.answer("one()", "return 1"), *tests])
     submit(tmp_path, "a", nb.answered(blank, one="return 1"))
     assert "AssertionError: second" in mlgrader(tmp_path, "grade", "hw").out
+
+
+def test_a_line_removed_from_a_locked_cell_does_not_return_as_an_addition(tmp_path):
+    def cells(*lines):
+        data = nb.given("data", "\n".join(["data = [2, 1]", *lines]))
+        return [data, nb.asserts("test", 1, "assert data == [2, 1]")]
+
+    submit(tmp_path, "early", plain_course(tmp_path, cells("data.sort()")))
+    late = plain_course(tmp_path, cells())
+    nb.find(late, "data")["source"] += "\ndata.sort()"
+    submit(tmp_path, "added", late)
+    mlgrader(tmp_path, "grade", "hw")
+    assert totals(tmp_path) == {"early": 1, "added": 0}

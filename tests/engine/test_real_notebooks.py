@@ -195,8 +195,10 @@ def test_notebooks_share_their_folder_and_home_and_keep_their_secrets(course):
     for source in ("print(open('log.txt').read())", "!cat log.txt", "print(6 * 7)"):
         with_cell(b, source)
     write(course / "submitted/ann/hw", {"a.ipynb": a, "b.ipynb": b, "old.txt": "x"})
+    write(course / "submitted/only_a/hw", {"a.ipynb": a})
     mlgrader(course, "grade", "hw")
     assert scores(course, "ann") == {"t1": 1, "t2": 1}
+    assert scores(course, "only_a") == {"t1": 1, "t2": 0}
     shown = (course / "feedback/ann/hw/b.html").read_text()
     assert "987654321" in (course / "autograded/ann/hw/b.ipynb").read_text()
     assert "987654321" not in shown

@@ -40,7 +40,7 @@ def _record_unshown_error(cell, cell_index, execute_reply):
         )
 
 
-def run_in_jupyter(sources, home, files=None):
+def run_in_jupyter(sources, home, files=None, timeout=45):
     """Each cell's run, in the grader's terms. Kernels that share `home` share its font cache."""
     document = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     with tempfile.TemporaryDirectory() as name:
@@ -56,7 +56,8 @@ def run_in_jupyter(sources, home, files=None):
             ip=str(scratch / "socket"),
             connection_file=str(scratch / "connection.json"),
         )
-        client = NotebookClient(document, manager, allow_errors=True, timeout=300)
+        # Now and then the client misses a reply, and finds it only when this time is up.
+        client = NotebookClient(document, manager, allow_errors=True, timeout=timeout)
         client.on_cell_executed = _record_unshown_error
         # The cells from a fatal one onwards are left without outputs.
         with contextlib.suppress(DeadKernelError):
