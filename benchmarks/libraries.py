@@ -42,7 +42,7 @@ def _calls():
 def _tests(calls, home):
     """A test cell for each call that works in Jupyter, and the errors of the others."""
     tests, errors = [], {}
-    runs = run_in_jupyter(calls.values(), home, FILES)
+    runs = run_in_jupyter(calls.values(), home, FILES, timeout=300)
     for (name, source), run in zip(calls.items(), runs, strict=True):
         printed = "".join(data["text/plain"] for kind, data in run.outputs if kind == "stdout")
         if run.failures or not printed:

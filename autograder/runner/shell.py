@@ -240,7 +240,9 @@ def make_shell() -> Shell:
 
 
 def _refuse_input(*prompt: object, **options: object) -> NoReturn:
-    raise StdinNotImplementedError("nobody can type an answer while a notebook is tested")
+    raise StdinNotImplementedError(
+        "nobody can type an answer to input() while a notebook is tested"
+    )
 
 
 # Notebooks and libraries tell that they are in Jupyter by this name.

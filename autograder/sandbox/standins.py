@@ -25,7 +25,7 @@ def adapt_python(private_memory: str | None) -> None:
     default: Any = multiprocessing.context._default_context
     default._default_context = multiprocessing.get_context("fork")
     sys.meta_path[sys.meta_path.index(PathFinder)] = _PathFinderWithoutUs
-    hooks = {"joblib._parallel_backends": _cap_jobs}
+    hooks: dict[str, Callable[[Any], None]] = {"joblib._parallel_backends": _cap_jobs}
     if private_memory is not None:
         from . import multiprocess
 

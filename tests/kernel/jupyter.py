@@ -56,7 +56,6 @@ def run_in_jupyter(sources, home, files=None, timeout=45):
             ip=str(scratch / "socket"),
             connection_file=str(scratch / "connection.json"),
         )
-        # Now and then the client misses a reply, and finds it only when this time is up.
         client = NotebookClient(document, manager, allow_errors=True, timeout=timeout)
         client.on_cell_executed = _record_unshown_error
         # The cells from a fatal one onwards are left without outputs.
