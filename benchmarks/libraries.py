@@ -14,6 +14,8 @@ from tests.support import notebooks as nb
 from tests.support.courses import configure, plain_course, shell
 
 SANDBOXES = ("namespaces", "landlock")
+# Listed in docs/nbgrader.md.
+REFUSED = {("psutil", "landlock"): {"children"}}
 FILES = {"estimators.py": Path(__file__).with_name("estimators.py").read_text()}
 
 _TEST = """import contextlib, io
@@ -87,7 +89,7 @@ def _check(library, calls, sandboxes, scratch):
         print(f"{library}, {sandbox}: {passed} of {len(tests)}", flush=True)
         for name, error in failures.items():
             print(f"    {name}: {' '.join(error.split())}", flush=True)
-        failed += len(failures)
+        failed += len(failures.keys() ^ REFUSED.get((library, sandbox), set()))
     return failed
 
 
