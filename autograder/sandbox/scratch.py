@@ -13,7 +13,9 @@ from typing import IO
 
 from .files import EmptyFolder, Files, Link
 from .permissions import GROUP
+from .syscalls import checked, libc
 
+_CLOSE_ON_EXEC = 1
 _MOST_DEPTH = 100
 _NEW_FOLDER_BYTES = 4096
 
@@ -25,7 +27,8 @@ class TooMuch(Exception):
 def nameless_file() -> IO[bytes]:
     """In memory where that is possible, which is much quicker."""
     if sys.platform == "linux":
-        return open(os.memfd_create("mlgrader"), "r+b", buffering=0)
+        # conda's Python has no `os.memfd_create`.
+        return open(checked(libc.memfd_create(b"mlgrader", _CLOSE_ON_EXEC)), "r+b", buffering=0)
     return tempfile.TemporaryFile(buffering=0)
 
 
