@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from ..notebook.cells import Placed
-from ..notebook.names import names, parse
+from ..notebook.names import changed_names, names, parse
 from ..wire.messages import CellRun, Failure
 from .causes import Cause
 from .denials import NETWORK, Denials
@@ -66,18 +66,22 @@ class Blame:
             self._installs |= {word.replace("-", "_") for word in re.findall(r"[\w-]+", words)}
         tree = parse(source)
         statements = tree.body if tree else []
-        failed: list[tuple[int, Causes]] = []
-        for failure in run.failures:
-            line, causes = failure.frames[0].line if failure.frames else 0, self._of(failure)
-            culprit = next((s for s in statements if s.lineno <= line <= (s.end_lineno or 0)), None)
-            if isinstance(culprit, _IMPORTS):
-                self._not_imported |= dict.fromkeys(_imported(culprit), causes)
-            else:
-                failed.append((line, causes))
-            self._behind_missing_files |= {c for c in causes if not c.key.startswith("package:")}
         tried = frozenset([replace(NETWORK, is_weak=not placed.changed)] * run.tried_network)
         mentioned = self._mentioned(_OUTSIDE_PATH.findall(source)) if placed.changed else {}
         self._behind_missing_files |= tried | set(mentioned.values())
+        failed: list[tuple[int, Causes]] = []
+        for failure in run.failures:
+            line, causes = failure.frames[0].line if failure.frames else 0, self._of(failure)
+            on_line = [s for s in statements if s.lineno <= line <= (s.end_lineno or 0)]
+            imports = [s for s in on_line if isinstance(s, _IMPORTS)]
+            if imports and failure.kind in ("ImportError", "ModuleNotFoundError"):
+                self._not_imported |= {name: causes for s in imports for name in _imported(s)}
+            else:
+                failed.append((line, causes))
+            self._behind_missing_files |= {c for c in causes if not c.key.startswith("package:")}
+        if "%run" in source and self._behind_missing_files:
+            # There is no telling which names the script would have defined.
+            self._not_imported["*"] = self._behind_missing_files
         # Where no error shows which statement tried the network, any call may have.
         is_placed = any(NETWORK in causes for _, causes in failed)
         failed += [] if is_placed else [(0, tried)]
@@ -114,7 +118,7 @@ class Blame:
             causes |= cut_short
         for name in bound:
             self._spoiled[name], self._needs[name] = causes, read
-        for name in _changed_in_place(nodes) - self._modules:
+        for name in changed_names(statement) - bound - self._modules:
             self._spoiled[name] = self._spoiled.get(name, _NONE) | causes
         return causes
 
@@ -144,12 +148,3 @@ class Blame:
 
 def _imported(statement: ast.Import | ast.ImportFrom) -> list[str]:
     return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
-
-
-def _changed_in_place(nodes: list[ast.AST]) -> set[str]:
-    """As by `model.fit(X)` on a line of its own, or `table["a"] = b`."""
-    calls = (node.value for node in nodes if isinstance(node, ast.Expr))
-    targets: list[ast.AST] = [call.func for call in calls if isinstance(call, ast.Call)]
-    targets += (node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store))
-    owners = (getattr(target, "value", None) for target in targets)
-    return {owner.id for owner in owners if isinstance(owner, ast.Name)}

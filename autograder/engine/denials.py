@@ -24,11 +24,14 @@ _GENERAL = ("/etc", "/home", "/root", "/tmp", "/usr", "/usr/local", "/var", "/va
 class Denials:
     """`packages` are those that students were allowed."""
 
-    def __init__(self, layout: Layout, access: Access | None, packages: Collection[str]) -> None:
+    def __init__(
+        self, layout: Layout, access: Access | None, packages: Collection[str], *, shares_host: bool
+    ) -> None:
         self._layout = layout
         # None without a sandbox, when only a package can be lacking.
         self._access = access
         self._packages = packages
+        self._shares_host = shares_host
 
     def confirm(self, denial: Denial, also_allowed: Collection[str] = ()) -> Cause | None:
         kind, subject = denial
@@ -57,10 +60,16 @@ class Denials:
         """For a path that code names, and may have looked for without any error."""
         text = _WILDCARD_ONWARDS.sub("", text)
         path = self._on_host(text) if self._access and text.strip("./~") else None
+        if path is not None and self._is_closed_temporary(path):
+            return Cause(f"write:{path.parent}", f"it writes in {path.parent}, which is closed")
         if path is None or not os.access(path, os.R_OK) or self._is_open(path):
             return None
         is_general = str(path) in _GENERAL or str(path).startswith(_SYSTEM)
         return None if is_general else self._closed(path)
+
+    def _is_closed_temporary(self, path: Path) -> bool:
+        is_new = not os.path.exists(path) and str(path.parent) in ("/tmp", "/var/tmp", "/dev/shm")
+        return is_new and self._shares_host
 
     def _on_host(self, path: str) -> Path | None:
         return self._layout.on_host(path) if path.isprintable() else None

@@ -77,7 +77,9 @@ class Grader:
             require_proof(server, assignment.policy)
         access = server.access if assignment.policy.sandboxed else None
         allowed = packages - {"google"} | tolerated_packages(assignment)
-        self._denials = Denials(server.layout, access, allowed)
+        self._denials = Denials(
+            server.layout, access, allowed, shares_host=server.mode != "namespaces"
+        )
 
     def grade(self, files: Files) -> Result:
         """Raises `Held` where no fair score can be given."""

@@ -101,6 +101,9 @@ class Session:
             # What it hoarded would starve the other exercises.
             self._hang_up()
             return Ended("ran out of memory", limit="memory")
+        if isinstance(outcome, Raised) and _is_out_of_processes(outcome.failure):
+            self._hang_up()
+            return Ended("started too many processes or threads", limit="processes")
         return outcome
 
     def _note_call(self, name: str, failure: Failure | None, kernel: Kernel) -> None:
@@ -123,6 +126,7 @@ class Session:
             run = self._ask("run_cell", step, self._cell_seconds, CellRun.parse)
             starved = [failure for failure in run.failures if failure.kind == "MemoryError"]
             if not starved:
+                run = run._replace(failures=tuple(map(_naming_the_limit, run.failures)))
                 return run._replace(tried_network=self._has_tried_network(kernel)), step
             line = starved[0].frames[0].line if starved[0].frames else 0
             stop = Stopped("ran out of memory", limit="memory")
@@ -173,3 +177,16 @@ class Session:
         if self._live is not None:
             kernel, self._live = self._live[0], None
             kernel.close()
+
+
+def _is_out_of_processes(failure: Failure) -> bool:
+    return failure.message in (
+        "can't start new thread",
+        "[Errno 11] Resource temporarily unavailable",
+    )
+
+
+def _naming_the_limit(failure: Failure) -> Failure:
+    if not _is_out_of_processes(failure):
+        return failure
+    return failure._replace(kind=f"{OVER_LIMIT} of processes", message=failure.summary())

@@ -63,3 +63,24 @@ def names(source: str) -> Names:
         scopes += scope.get_children()
     bound = frozenset(s.get_name() for s in symbols if s.is_assigned() or s.is_imported())
     return Names(bound, frozenset(needed))
+
+
+def changed_names(code: ast.AST, *, by_methods: bool = True) -> set[str]:
+    """The variables that it sets, or changes in place as `table.loc[0] = row` does.
+
+    With `by_methods`, also as `model.fit(X)` on a line of its own does, or `print(file=log)`.
+    """
+    targets: list[ast.AST] = []
+    for node in ast.walk(code):
+        if isinstance(getattr(node, "ctx", None), ast.Store):
+            targets.append(node)
+        elif by_methods and isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
+            is_method = isinstance(call.func, ast.Attribute) and (call.args or call.keywords)
+            targets += [call.func] if is_method else []
+            targets += (word.value for word in call.keywords if word.arg in ("file", "out"))
+    owners = set()
+    for target in targets:
+        while isinstance(target, (ast.Attribute, ast.Subscript)):
+            target = target.value
+        owners |= {target.id} if isinstance(target, ast.Name) else set()
+    return owners

@@ -19,6 +19,7 @@ class Answers:
         self._before = dict(namespace) if self._names else {}
         self._kept: dict[str, object] = {}
         self._latest: dict[str, object] = {}
+        self._passed_over: dict[str, object] = {}
         self._given: set[str] = set()
         # Python's own names that were taken for variables after the last answer.
         self._shadowed: set[str] = set()
@@ -26,15 +27,18 @@ class Answers:
     def glimpse(self) -> None:
         """Between statements, since one cell may define an answer and then delete it."""
         for name in self._names:
-            if callable(value := self._namespace.get(name)):
+            value = self._namespace.get(name)
+            if callable(value) and value is not self._passed_over.get(name):
                 self._latest[name] = value
 
-    def note(self, *, is_given: bool) -> None:
+    def note(self, *, is_given: bool, imports_all: bool) -> None:
         """After each cell."""
         if not self._names:
             return
         before, self._before = self._before, dict(self._namespace)
         changed = {n: v for n, v in self._before.items() if before.get(n, _MISSING) is not v}
+        if imports_all and not is_given and not self._names.isdisjoint(self._kept):
+            self._pass_over_imports(changed)
         is_answer = any(callable(changed.get(name)) for name in self._names)
         is_scratch = not (is_given or is_answer) and not self._names.isdisjoint(self._kept)
         if is_given:
@@ -59,8 +63,18 @@ class Answers:
             for name in deleted - self._names_in_use():
                 self._kept.pop(name, None)
 
+    def _pass_over_imports(self, changed: dict[str, object]) -> None:
+        """`from numpy import *` is not meant to replace `max`, or an answer called `mean`."""
+        for name, value in list(changed.items()):
+            is_taken = name in self._kept or name in vars(builtins)
+            if is_taken and _is_tool(value) and getattr(value, "__module__", "") != "__main__":
+                del changed[name]
+                self._passed_over[name] = value
+                self._latest.pop(name, None)
+                self._shadowed |= {name} - self._kept.keys()
+
     def restore(self) -> None:
-        """Before the answers are called. It acts once."""
+        """Before the answers are called."""
         self._namespace.update(self._kept | self._latest)
         for name in self._shadowed:
             self._namespace.pop(name, None)

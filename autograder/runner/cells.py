@@ -10,15 +10,17 @@ import numbers
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 
+from ..notebook.names import changed_names
 from ..wire.channel import SHOWING_RESULT
 from ..wire.messages import ALL_PATCHES, CellRun, Failure, Preparation, Step
 from .complaints import Complaints
@@ -54,8 +56,9 @@ class CellRunner:
         self._instructors: set[str] = set()
         self._complaints = Complaints(folder, self._is_instructors)
         sys.stdin = NoInput()
-        sys.stdout = Stream(1, lambda text: shell.collector.text("stdout", text))
-        sys.stderr = Stream(2, self._write_stderr)
+        self._stdout = sys.stdout = Stream(1, lambda text: shell.collector.text("stdout", text))
+        self._stderr = sys.stderr = Stream(2, self._write_stderr)
+        threading.excepthook = self._complaints.from_thread
         shell.before_showing = self._before_showing
 
     def prepare(self, preparation: Preparation) -> None:
@@ -71,6 +74,7 @@ class CellRunner:
         self._is_test = step.role == "test"
         self._is_trusted = self._is_test or step.role == "given"
         self._mark(0)
+        self.reopen_streams()
         self._patched = self._restore() if self._is_trusted or step.patches == ALL_PATCHES else []
         if self._is_trusted:
             self._instructors.add(step.place)
@@ -90,6 +94,13 @@ class CellRunner:
         if self._loop is None and _MAY_USE_A_LOOP.search(source):
             self._loop = asyncio.new_event_loop()
             asyncio.set_event_loop(self._loop)
+
+    def reopen_streams(self) -> None:
+        """A cell may have put a file in their place, and closed it."""
+        if getattr(sys.stdout, "closed", False):
+            sys.stdout = self._stdout
+        if getattr(sys.stderr, "closed", False):
+            sys.stderr = self._stderr
 
     def exit_if_forked(self) -> None:
         """End a child that returned from `os.fork()`, so that only one process answers."""
@@ -157,6 +168,7 @@ class CellRunner:
             last_line = statement.end_lineno or statement.lineno
             if any(statement.lineno <= line <= last_line for line in step.fatal_lines):
                 definitions_only = True
+                self._unset_unfinished(statement)
             elif not definitions_only or _is_definition(statement):
                 if 0 < hidden_from <= last_line:
                     self.secrecy.begin()
@@ -181,9 +193,7 @@ class CellRunner:
 
         def compile_and_look(*arguments: object) -> CodeType:
             code: CodeType = compiler(*arguments)
-            only_defines = isinstance(statement, _NAMED)
-            if secrecy.has_secrets and secrecy.is_used_by(code, only_defines=only_defines):
-                secrecy.begin()
+            secrecy.before(statement, code)
             return code
 
         vars(compile_and_look)["extra_flags"] = compiler.extra_flags
@@ -197,11 +207,18 @@ class CellRunner:
         error: BaseException | None = result.error_in_exec
         if error is None:
             error, result.error_before_exec = result.error_before_exec, None
-        if error is None and secrecy.has_secrets:
-            secrecy.forget(_surely_bound(statement))
+        if error is None:
+            secrecy.after(statement)
         if self._is_trusted and isinstance(statement, _NAMED):
             self._guard.defined(statement.name, self.namespace.get(statement.name))
         return error
+
+    def _unset_unfinished(self, statement: ast.stmt) -> None:
+        """A loop that never ended must not leave its starting values to pass for its results."""
+        if isinstance(statement, (ast.For, ast.While)) and not self._is_trusted:
+            for name in changed_names(statement, by_methods=False):
+                if not isinstance(self.namespace.get(name), ModuleType):
+                    self.namespace.pop(name, None)
 
     def _mark(self, line: int) -> None:
         if os.getpid() == self._pid:
@@ -255,14 +272,6 @@ def _is_definition(statement: ast.stmt) -> bool:
         is_inert = isinstance(statement.value, ast.Lambda) or not any(calls)
         return is_inert and all(isinstance(target, ast.Name) for target in statement.targets)
     return isinstance(statement, _IMPORTS + _NAMED)
-
-
-def _surely_bound(statement: ast.stmt) -> list[str]:
-    if isinstance(statement, _NAMED):
-        return [statement.name]
-    targets = statement.targets if isinstance(statement, ast.Assign) else []
-    nodes = (node for target in targets for node in ast.walk(target))
-    return [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
 
 
 def _as_score(value: object) -> tuple[bool | float | None, str]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import inspect
 import re
 import sys
+import threading
+import traceback
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
@@ -29,6 +31,7 @@ class Complaints:
         self._is_instructors = is_instructors
         self._pieces: list[str] | None = None
         self._unit_results: list[Any] = []
+        self._thread_errors: list[BaseException] = []
         self._has_started_program = self._is_listening = False
 
     def expect(self, instructors_source: str) -> None:
@@ -39,20 +42,28 @@ class Complaints:
 
     def begin(self) -> None:
         self._pieces, self._unit_results, self._has_started_program = [], [], False
+        self._thread_errors = []
 
     def end(self) -> tuple[str, list[BaseException]]:
-        """What the test said, and the failures of the unittest cases that it ran."""
+        """What the test said, and what failed in its threads and its unittest cases."""
         text, self._pieces = "".join(self._pieces or ()), None
         errors: list[BaseException] = [
             AssertionError(f"{case} failed: {report.strip().splitlines()[-1]}")
             for result in self._unit_results
             for case, report in (*result.failures, *result.errors)
         ]
-        return _WARNING.sub("", text), errors
+        return _WARNING.sub("", text), self._thread_errors + errors
 
     def from_python(self, text: str) -> None:
         if self._pieces is not None and self._test_is_speaking():
             self.add(text)
+
+    def from_thread(self, failed: threading.ExceptHookArgs) -> None:
+        threading.__excepthook__(failed)
+        frames = (frame for frame, _ in traceback.walk_tb(failed.exc_traceback))
+        first = next((frame for frame in frames if place_of(frame, self._folder)), None)
+        if failed.exc_value and first and self._is_instructors(first.f_code.co_filename):
+            self._thread_errors.append(failed.exc_value)
 
     def from_programs(self, text: str) -> None:
         if self._has_started_program:
@@ -68,11 +79,16 @@ class Complaints:
 
     def _test_is_speaking(self) -> bool:
         frame, is_test, unit_result = inspect.currentframe(), False, None
+        was_logging = False
         # Below our own frames, there is only whatever started this process.
         while frame is not None and frame.f_globals.get("__name__") != _CELL_RUNNER:
             module = frame.f_globals.get("__name__", "")
             if module.endswith("warnings") or module.partition(".")[0] in _TALKATIVE:
                 return False
+            # A library's log shows or not by the level that the student has set.
+            if module != "logging" and was_logging and not place_of(frame, self._folder):
+                return False
+            was_logging = module == "logging"
             if place_of(frame, self._folder) is not None:
                 if not self._is_instructors(frame.f_code.co_filename):
                     return False

@@ -19,6 +19,7 @@ _CELL_FILE = re.compile(r"ipykernel_0.(cell_\d+)_\w+\.py$")
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _NETWORK = (errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ECONNREFUSED, errno.EADDRNOTAVAIL)
 _SYSTEM = (errno.EPERM, errno.ENOSYS, errno.ENOTSUP, errno.EXDEV)
+_ASKED_FOR = re.compile(r"(?:dependency|using:|[Ii]nstall) '?(\w+)")
 _PATH = re.compile(r"(?<![\w.:/])(?:~|\.\.)?/[^\s'\",:;()]+")
 
 
@@ -76,10 +77,15 @@ def _chain(error: BaseException) -> list[BaseException]:
 
 
 def _denials(error: BaseException, folder: str) -> Iterator[Denial]:
-    if not isinstance(error, (OSError, ModuleNotFoundError)) or _is_made_up(error, folder):
+    if not isinstance(error, (OSError, ImportError)) or _is_made_up(error, folder):
         return
     if isinstance(error, ModuleNotFoundError):
         yield Denial("package", str(error.name))
+    elif isinstance(error, ImportError):
+        # pandas names the packages that it tried, and hides their errors.
+        yield from (
+            Denial("package", name) for name in _ASKED_FOR.findall(str(error)[:MAX_MESSAGE])
+        )
     elif isinstance(error, socket.gaierror) or error.errno in _NETWORK:
         yield Denial("network")
     elif error.errno in _SYSTEM:

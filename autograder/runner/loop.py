@@ -9,6 +9,7 @@ import os
 import random
 import sys
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -107,11 +108,17 @@ class Runner:
         def run_cell(*request: Any) -> CellRun:
             step = Step(*request)
             run = cells.run(step)
-            answers.note(is_given=step.role == "given")
+            answers.note(is_given=step.role == "given", imports_all="import *" in step.source)
             return run
 
-        def call(*request: Any) -> object:
+        @cache
+        def undo_scratch_work() -> None:
             answers.restore()
+            self._guard.restore()
+            cells.reopen_streams()
+
+        def call(*request: Any) -> object:
+            undo_scratch_work()
             write_progress(progress, 0)
             sys.meta_path.insert(0, notice)
             outcome = cells.context.run(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import dis
 import os
@@ -16,11 +17,16 @@ from typing import Any
 
 import numpy as np
 
+from ..notebook.names import changed_names
+from ..notebook.names import names as global_names
 from .complaints import PROCESS_EVENTS
 
 # These run code that is given as text, and the second kind reach every variable.
-_RUN_TEXT = frozenset({"get_ipython", "eval", "exec", "getattr"})
-_SEE_EVERYTHING = frozenset({"globals", "locals", "vars", "whos", "user_ns", "__main__"})
+_RUN_TEXT = frozenset({"get_ipython", "getattr"})
+_SEE_EVERYTHING = frozenset(
+    {"eval", "exec", "globals", "locals", "vars", "whos", "user_ns", "__main__"}
+)
+_NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SCALARS = frozenset({bool, int, float, complex, str, bytes, type(None)})
 # IPython's records of the cells' text, and the like, which running a cell does not change.
 _UNCHANGING = frozenset({"In", "_ih", "_dh", "get_ipython", "exit", "quit"})
@@ -36,7 +42,9 @@ class Secrecy:
     def __init__(self, namespace: dict[str, Any], folder: str) -> None:
         self.is_private = False
         self.files: set[str] = set()
-        self._names: set[str] = set()
+        self._names: dict[str, object] = {}
+        self._definitions: dict[str, ast.stmt] = {}
+        self._private_code: list[CodeType] = []
         self._namespace = namespace
         self._folder = folder
         self._places = [folder, os.path.expanduser("~"), os.path.realpath(tempfile.gettempdir())]
@@ -58,48 +66,74 @@ class Secrecy:
         """After each cell. Return whether it was private."""
         if not self.is_private:
             return False
+        changed = self._changed_by_functions()
         for name, value in list(self._namespace.items()):
             is_same = self._held.get(name, self) is value and (
                 name not in self._states or self._state(value) == self._states[name]
             )
-            if not is_same and not self._is_library(value):
-                self._names.add(name)
+            if (name in changed or not is_same) and not self._is_library(value):
+                self._names[name] = value
         self.add_files(path for path, _ in self._scan() - self._file_states)
-        self._held, self.is_private = {}, False
+        self._held, self._private_code, self.is_private = {}, [], False
         return True
 
-    def forget(self, names: Iterable[str]) -> None:
-        """A statement has given these names values that owe nothing to a hidden test."""
-        if not self.is_private:
-            self._names.difference_update(names)
-
-    @property
-    def has_secrets(self) -> bool:
-        return bool(self._names) and not self.is_private
-
-    def is_used_by(self, code: CodeType, *, only_defines: bool) -> bool:
+    def before(self, statement: ast.stmt, code: CodeType) -> None:
+        only_defines = isinstance(statement, _NAMED)
+        if isinstance(statement, _NAMED):
+            self._definitions[statement.name] = statement
         # Reading the instructions is slow, so the names alone are tried first.
-        return all(
-            self._reaches([code], names_in, only_defines) for names_in in (_mentions, _reads)
-        )
+        if self._names and not self.is_private:
+            reached = (self._reach([code], way, only_defines) for way in (_mentions, _reads))
+            if all(names & (self._names.keys() | _SEE_EVERYTHING) for names in reached):
+                self.begin()
+        if self.is_private:
+            self._private_code.append(code)
 
-    def _reaches(
+    def after(self, statement: ast.stmt) -> None:
+        """What a statement that is not private has set owes nothing to a hidden test."""
+        if self._names and not self.is_private:
+            bound = _surely_bound(statement)
+            self._names = {
+                name: value
+                for name, value in self._names.items()
+                if name not in bound and self._namespace.get(name, self) is value
+            }
+
+    def _changed_by_functions(self) -> set[str]:
+        """What the code says, for a change too deep or too small for `_state` to see."""
+        names = self._reach(self._private_code, _mentions, False)
+        data = {
+            name
+            for name in names
+            if type(value := self._namespace.get(name)) not in _SCALARS
+            and not (callable(value) or isinstance(value, ModuleType))
+        }
+        changed: set[str] = set()
+        for name in names & self._definitions.keys() if data else ():
+            definition = self._definitions[name]
+            if found := changed_names(definition) & data:
+                changed |= found & global_names(ast.unparse(definition)).needed
+        return changed
+
+    def _reach(
         self, codes: list[CodeType], names_in: Callable[[CodeType], set[str]], only_defines: bool
-    ) -> bool:
+    ) -> set[str]:
+        """The global names that the code uses, also through the notebook's functions."""
         seen: set[str] = set()
         for code in codes:
             names = names_in(code)
-            if names & _RUN_TEXT:
-                texts = (constant for constant in code.co_consts if isinstance(constant, str))
-                names |= {word for text in texts for word in re.findall(r"\w+", text)}
-            if names & self._names or names & _SEE_EVERYTHING:
-                return True
+            for text in code.co_consts if names & _RUN_TEXT else ():
+                if isinstance(text, str):
+                    try:
+                        codes.append(compile(text, "<magic>", "exec", dont_inherit=True))
+                    except (SyntaxError, ValueError):
+                        names.update(re.findall(r"\w+", text))
             if code is not codes[0] or not only_defines:
                 codes += (part for part in code.co_consts if isinstance(part, CodeType))
             for name in names - seen:
                 codes += self._code_of(self._namespace.get(name))
             seen |= names
-        return False
+        return seen
 
     def _code_of(self, value: object) -> Iterator[CodeType]:
         kind = value if isinstance(value, type) else type(value)
@@ -125,6 +159,8 @@ class Secrecy:
             return id(value), value.flat[:_MOST_ITEMS].tobytes()
         if not depth or self._is_library(value):
             return id(value)
+        if kind.__module__.startswith("pandas"):
+            return id(value), getattr(value, "shape", None)
         parts: Any = ()
         if isinstance(value, (list, set, deque, dict)):
             parts = value.values() if isinstance(value, dict) else value
@@ -132,7 +168,7 @@ class Secrecy:
             parts = [*vars(value).values(), *(value.__defaults__ or ())]
             with contextlib.suppress(ValueError):
                 parts += [cell.cell_contents for cell in value.__closure__ or ()]
-        elif not kind.__module__.startswith(("IPython", "pandas", "matplotlib")):
+        elif not kind.__module__.startswith(("IPython", "matplotlib")):
             with contextlib.suppress(Exception):
                 parts = [part for name, part in vars(value).items() if name != "__builtins__"]
         inside = [self._state(part, depth - 1) for part in list(islice(parts, _MOST_ITEMS))]
@@ -165,6 +201,16 @@ class Secrecy:
                 self.files.remove(path)
             elif path in self.files:
                 self.begin()
+
+
+def _surely_bound(statement: ast.stmt) -> set[str]:
+    """It may set them to the very values that they had."""
+    if isinstance(statement, _NAMED):
+        return {statement.name}
+    targets = list(statement.targets) if isinstance(statement, ast.Assign) else []
+    targets += (node.target for node in ast.walk(statement) if isinstance(node, ast.For))
+    nodes = (node for target in targets for node in ast.walk(target))
+    return {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
 
 
 def _mentions(code: CodeType) -> set[str]:

@@ -26,7 +26,7 @@ from traitlets.config import Config
 from ..wire.messages import DISPLAY_TYPES
 from .outputs import MAX_TEXT, Collector
 
-_ONLY_INSTALLS = re.compile(r"(\S+ -m )?(pip3?|conda|mamba) +(-q +)?install [^;&|\n]*")
+_INSTALL = re.compile(r"(?:^|(?<=[;&]))\s*(\S+ -m )?(pip3?|conda|mamba) +(-q +)?install [^;&|\n]*")
 # Anything that could be one of IPython's additions to Python.
 _SPECIAL = re.compile(r"\A\s*[ \t]|^[ \t]*(?:[%!?,;/]|>>>|In \[)|=\s*[%!]|\?[ \t]*$", re.M)
 _ALLOW_INCOMPLETE_INPUT = 0x4000
@@ -168,9 +168,11 @@ class Shell(InteractiveShell):
 
     def system(self, cmd: str) -> None:
         """As in a kernel, both of the command's streams show as stdout. It gets no terminal."""
-        if _ONLY_INSTALLS.fullmatch(cmd.strip()):
+        if _INSTALL.search(cmd):
             print("Skipped: packages are not installed while a notebook is tested.")
-            return
+            if _INSTALL.fullmatch(cmd):
+                return
+            cmd = _INSTALL.sub("cd . ", cmd)
         if cmd.rstrip().endswith("&"):
             raise OSError("Background processes not supported.")
         command = self.var_expand(cmd, depth=1)

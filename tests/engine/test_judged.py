@@ -318,10 +318,19 @@ def test_a_broken_check_is_never_a_score(grade_with):
 
 @pytest.mark.parametrize(
     "scratch",
-    ["np = 3 * 4", "%reset -f", "del squash, np", "squash = squash(0)", "range = len = 3"],
+    [
+        "np = 3 * 4",
+        "%reset -f",
+        "del squash, np",
+        "squash = squash(0)",
+        "range = len = 3",
+        "from numpy import *",
+        "np.exp = 3",
+        "import sys; sys.stdout = open('log', 'w'); sys.stdout.close()",
+    ],
 )
 def test_a_later_scratch_cell_takes_no_answer_away(grade_with, scratch):
-    assert scores(grade_with(scratch)) == FULL
+    assert scores(grade_with(scratch, positive="print(n)\nreturn max(0, 1)")) == FULL
 
 
 def test_the_last_definition_counts_even_if_it_is_worse_or_deleted(grade_with):

@@ -80,7 +80,7 @@ def test_an_install_is_skipped_and_says_so(grade, right, pip):
 
 
 def test_a_command_after_an_install_still_runs(grade, right):
-    result = grade(with_scratch(right, "!pip install no-such-package; expr 6000 + 7"))
+    result = grade(with_scratch(right, "!pip install no-such-package && expr 6000 + 7"))
     assert scores(result) == FULL
     assert "6007" in shown(result)
 

@@ -59,7 +59,7 @@ SEVEN = [nb.answer("seven()", "return 7"), nb.asserts("test", 1, "assert seven()
 
 
 def test_a_denial_leaves_no_score_and_a_slip_is_a_zero(course, tmp_path):
-    write(tmp_path, {"data/d.txt": "7"})
+    write(tmp_path, {"data/d.txt": "7", "data/helper.py": "N = 7"})
     write(course, {"shared/d.txt": "7"})
     data = str(tmp_path / "data/d.txt")
     blank = release(course, SEVEN)
@@ -73,6 +73,10 @@ def test_a_denial_leaves_no_score_and_a_slip_is_a_zero(course, tmp_path):
             "above": ("return int(TEXT)", f"TEXT = open({data!r}).read()", f"path:{tmp_path}/data"),
             "copies": ("return int(open('d.txt').read())", f"!cp {data} .", f"path:{tmp_path}/data"),
             "relative": ("return int(open('../../../shared/d.txt').read())", "", f"path:{course}/shared"),
+            "imports": ("return helper.N", f"import sys; sys.path.append('{tmp_path}/data'); import helper", f"path:{tmp_path}/data"),
+            "runs": ("return N", f"%run {tmp_path}/data/helper.py", f"path:{tmp_path}/data"),
+            "one_cell": ("return int(TEXT)", f"!cp {data} .\nTEXT = open('d.txt').read()", f"path:{tmp_path}/data"),
+            "parquet": ("import pandas\npandas.DataFrame().to_parquet('a')", "", "package:pyarrow"),
             "peeks": ("return open('../../../source/hw/hw.ipynb')", "", "private"),
             "fetches": (f"import urllib.request as r\nreturn r.urlopen({url!r})", "", "network"),
             "traces": ("import os\nos.chroot('.')\nreturn 7", "", "system-call"),
@@ -96,7 +100,7 @@ def test_a_denial_leaves_no_score_and_a_slip_is_a_zero(course, tmp_path):
     assert {s: scores(course, s)["test"] for s in grades(course)} == {**expected, "right": 1}
     causes = {cause for _, _, cause in cases.values() if cause}
     assert set(re.findall(r"mlgrader accept hw (\S+)", out)) == causes
-    assert "5 tests of above, copies, looks and 2 more have no score" in out
+    assert "8 tests of above, copies, imports and 5 more have no score" in out
     assert "answers to mark" not in out
 
     configure(course, "c.MLGrader.readable = ['shared', '../data']")
@@ -219,8 +223,12 @@ def test_a_hidden_test_shows_its_fixed_message_and_nothing_else(any_course):
             "numpy.testing.assert_equal(double(-777777), -1555554, err_msg='mind the sign')",
         ),
     ]
-    body = "seen.append(n)\ndouble.last = n\nreturn 2 * abs(n)"
-    document = with_cell(nb.answered(release(course, cells), double=body), "seen = []", 0)
+    body = "seen.append(n)\ndouble.last = n\nlog.loc[0, 'n'] = n\nprint(n, file=text)\nreturn 2 * abs(n)"
+    document = with_cell(
+        nb.answered(release(course, cells), double=body),
+        "import io, pandas\nseen, log, text = [], pandas.DataFrame({'n': [0]}), io.StringIO()",
+        0,
+    )
     for source in (
         "print(x)",
         "z = [x]",
@@ -230,7 +238,11 @@ def test_a_hidden_test_shows_its_fixed_message_and_nothing_else(any_course):
         "print(vars(double))",
         "%whos",
         "!echo $x",
-        "for x in range(3): print('mine', x)",
+        "log",
+        "text.getvalue()",
+        "for name in dir(): print(name[:1] == 'x' and eval(name))",
+        "for x in range(3): pass\nprint('mine', x)",
+        "%%time\nz = 5\nprint('timed', z)",
         "y = 40\nprint(y + 2)",
     ):
         with_cell(document, source)
@@ -238,7 +250,7 @@ def test_a_hidden_test_shows_its_fixed_message_and_nothing_else(any_course):
     mlgrader(course, "grade", "hw")
     shown = page(course, "ann")
     assert scores(course, "ann") == {"a": 1, "b": 0, "c": 0, "d": 0}
-    for text in ("think about negative input", "mind the sign", "mine 2", "<pre>42"):
+    for text in ("think about negative input", "mind the sign", "mine 2", "timed 5", "<pre>42"):
         assert text in shown
     for secret in ("987654321", "123123", "55555", "777777", "wrong for"):
         assert secret not in shown
@@ -279,6 +291,9 @@ UNITTEST = """import unittest
 class Case(unittest.TestCase):
     def test_it(self): self.assertEqual(error(), 0.03)
 unittest.main(argv=[""], exit=False)"""
+THREAD = """import threading
+def check(): assert error() == 0.03
+thread = threading.Thread(target=check); thread.start(); thread.join()"""
 # A test, and its score for the solution's answer (0.03) and for another (0.05).
 READINGS = [
     ("assert error() < 0.1\nnp.float64(error())", 1, None),
@@ -294,6 +309,7 @@ READINGS = [
     ("import sys, time\nprint(f'took {time.time() % 1:.4f}s', file=sys.stderr)", 1, 1),
     ("import sys\nprint('error is', error(), file=sys.stderr)", 1, None),
     (UNITTEST, 1, 0),
+    (THREAD, 1, 0),
     ("points = 0.25\nif error() < 0.04: points += 0.25\npoints", 0.5, 0.25),
 ]
 
@@ -304,7 +320,7 @@ def test_the_solutions_run_says_how_a_test_is_read(any_course):
     blank = release(
         course, [nb.code("import numpy as np"), nb.answer("error()", "return 0.03"), *tests]
     )
-    noisy = "import os, sys\nprint('x', file=sys.stderr)\nos.write(1, b'y')\nreturn 3 / 100"
+    noisy = "import logging, os, sys\nlogging.basicConfig(level=10)\nprint('x', file=sys.stderr)\nos.write(1, b'y')\nreturn 3 / 100"
     submit(course, "same", nb.answered(blank, error=noisy))
     submit(course, "other", nb.answered(blank, error="return 0.05"))
     out = mlgrader(course, "grade", "hw").out
@@ -376,14 +392,39 @@ def test_students_may_hand_in_modules_with_the_names_of_ours(any_course):
 
 def test_a_limit_scores_and_says_which_it_was(any_course):
     course = any_course
-    configure(course, "c.Execute.timeout = 2", "c.MLGrader.memory_mb = 100")
+    configure(
+        course, "c.Execute.timeout = 2", "c.MLGrader.memory_mb = 100", "c.MLGrader.processes = 8"
+    )
     blank = release(course, [SEVEN[0], nb.asserts("test", 1, "", "assert seven() == 7")])
     submit(course, "time", nb.answered(blank, seven="while True: pass"))
+    threads = "import threading as t\nfor _ in range(12): t.Timer(9, print).start()\nreturn 7"
+    submit(course, "processes", nb.answered(blank, seven=threads))
     submit(course, "memory", nb.answered(blank, seven="len(b'x' * 110 * 2**20)\nreturn 7"))
     mlgrader(course, "grade", "hw")
-    assert totals(course) == {"time": 0, "memory": 0}
-    for limit in ("time", "memory"):
+    assert totals(course) == {"time": 0, "memory": 0, "processes": 0}
+    for limit in ("time", "memory", "processes"):
         assert f"Over the limit of {limit}" in page(course, limit)
+
+
+def test_a_loop_that_never_ends_leaves_no_result(any_course):
+    course = any_course
+    configure(course, "c.Execute.timeout = 1")
+    answer = nb.cell("code", "### BEGIN SOLUTION\nw = [3]\n### END SOLUTION", "w", solution=True)
+    blank = release(course, [answer, nb.asserts("test", 1, "assert w == [3]")])
+    submit(course, "ann", nb.answered(blank, w="w = [3]"))
+    nb.find(blank, "w")["source"] = "w = [3]\nwhile w[0] > 0: w[0] += 1"
+    submit(course, "bob", blank)
+    mlgrader(course, "grade", "hw")
+    assert totals(course) == {"ann": 1, "bob": 0}
+
+
+def test_the_hosts_tmp_is_nobodys_zero(course):
+    body = "import sqlite3\nreturn sqlite3.connect('/tmp/mlgrader-test.db').execute('select 7').fetchone()[0]"
+    submit(course, "ann", nb.answered(release(course, SEVEN), seven=body))
+    mlgrader(course, "grade", "hw")
+    is_private = "namespaces" in (course / "nbgrader_config.py").read_text()
+    assert scores(course, "ann") == {"test": 1 if is_private else None}
+    assert not os.path.exists("/tmp/mlgrader-test.db")
 
 
 def test_doctor_says_which_mode_and_what_differs(course):

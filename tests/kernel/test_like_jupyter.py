@@ -20,7 +20,7 @@ from tests.support.engine import load
 DIFFERENCES = {
     "crash": "the notebook is replayed without it",
     "failed-import": "After a failed import, all of it does",
-    "installs": "A line that only installs packages",
+    "installs": "A command that installs packages",
     "later-definitions": "its later definitions still run",
     "network": "uses the network",
     "joblib": "joblib runs its jobs in turn",
