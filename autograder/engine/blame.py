@@ -21,7 +21,7 @@ _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 _LACKS_A_FILE = ("FileNotFoundError", "OSError", "LookupError", "ModuleNotFoundError", "BadZipFile")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
-_MOST_PATHS = 200
+_MOST_PATHS, _MOST_STATEMENTS = 200, 5000
 
 Causes = frozenset[Cause]
 _NONE: Causes = frozenset()
@@ -55,7 +55,7 @@ class Blame:
         self._not_imported: dict[str, Causes] = {}
         self._modules: set[str] = set()
         self._behind_missing_files = _NONE
-        self._paths_left = _MOST_PATHS
+        self._paths_left, self._statements_left = _MOST_PATHS, _MOST_STATEMENTS
 
     def follow(self, placed: Placed, run: CellRun) -> Causes:
         """What may have made this cell fail."""
@@ -65,7 +65,8 @@ class Blame:
         for words in _INSTALLS.findall(source) * self._may_install:
             self._installs |= {word.replace("-", "_") for word in re.findall(r"[\w-]+", words)}
         tree = parse(source)
-        statements = tree.body if tree else []
+        statements = tree.body[: self._statements_left] if tree else []
+        self._statements_left -= len(statements)
         tried = frozenset([replace(NETWORK, is_weak=not placed.changed)] * run.tried_network)
         mentioned = self._mentioned(_OUTSIDE_PATH.findall(source)) if placed.changed else {}
         self._behind_missing_files |= tried | set(mentioned.values())

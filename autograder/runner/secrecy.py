@@ -30,7 +30,7 @@ _NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SCALARS = frozenset({bool, int, float, complex, str, bytes, type(None)})
 # IPython's records of the cells' text, and the like, which running a cell does not change.
 _UNCHANGING = frozenset({"In", "_ih", "_dh", "get_ipython", "exit", "quit"})
-_MOST_ITEMS = 50
+_MOST_ITEMS, _DEPTH = 50, 3
 
 
 class Secrecy:
@@ -45,6 +45,7 @@ class Secrecy:
         self._names: dict[str, object] = {}
         self._definitions: dict[str, ast.stmt] = {}
         self._private_code: list[CodeType] = []
+        self._changed: set[str] = set()
         self._namespace = namespace
         self._folder = folder
         self._places = [folder, os.path.expanduser("~"), os.path.realpath(tempfile.gettempdir())]
@@ -66,7 +67,7 @@ class Secrecy:
         """After each cell. Return whether it was private."""
         if not self.is_private:
             return False
-        changed = self._changed_by_functions()
+        changed, self._changed = self._changed | self._changed_by_functions(), set()
         for name, value in list(self._namespace.items()):
             is_same = self._held.get(name, self) is value and (
                 name not in self._states or self._state(value) == self._states[name]
@@ -88,6 +89,8 @@ class Secrecy:
                 self.begin()
         if self.is_private:
             self._private_code.append(code)
+            if not isinstance(statement, (ast.Assert, *_NAMED)):
+                self._changed |= changed_names(statement)
 
     def after(self, statement: ast.stmt) -> None:
         """What a statement that is not private has set owes nothing to a hidden test."""
@@ -106,7 +109,7 @@ class Secrecy:
             name
             for name in names
             if type(value := self._namespace.get(name)) not in _SCALARS
-            and not (callable(value) or isinstance(value, ModuleType))
+            and not (callable(value) or issubclass(type(value), ModuleType))
         }
         changed: set[str] = set()
         for name in names & self._definitions.keys() if data else ():
@@ -136,22 +139,29 @@ class Secrecy:
         return seen
 
     def _code_of(self, value: object) -> Iterator[CodeType]:
-        kind = value if isinstance(value, type) else type(value)
+        kind: Any = value if issubclass(type(value), type) else type(value)
         own = [base for base in kind.__mro__ if base.__module__ == "__main__"]
         for member in (value, *(member for base in own for member in vars(base).values())):
-            if isinstance(member, FunctionType) and member.__globals__ is self._namespace:
+            if type(member) is FunctionType and member.__globals__ is self._namespace:
                 yield member.__code__
 
     def _is_library(self, value: object) -> bool:
-        if isinstance(value, ModuleType):
+        if issubclass(type(value), ModuleType):
             return not str(vars(value).get("__file__")).startswith(self._folder)
-        if isinstance(value, (type, FunctionType, np.ufunc, type(len))):
+        if issubclass(type(value), (type, FunctionType, np.ufunc, type(len))):
             module = sys.modules.get(getattr(value, "__module__", None) or "numpy")
             return module is not sys.modules["__main__"] and self._is_library(module)
         return False
 
-    def _state(self, value: Any, depth: int = 3) -> object:
+    def _state(self, value: Any, depth: int = _DEPTH) -> object:
         """Changes when the value is replaced, and for most changes made inside it."""
+        try:
+            return self._look_into(value, depth)
+        except Exception:
+            # A proxy may refuse even `isinstance`, and that must not fail a test.
+            return id(value)
+
+    def _look_into(self, value: Any, depth: int) -> object:
         kind = type(value)
         if kind in _SCALARS:
             return value if value == value else None
@@ -166,12 +176,15 @@ class Secrecy:
             parts = value.values() if isinstance(value, dict) else value
         elif kind is FunctionType:
             parts = [*vars(value).values(), *(value.__defaults__ or ())]
-            with contextlib.suppress(ValueError):
-                parts += [cell.cell_contents for cell in value.__closure__ or ()]
+            parts += [cell.cell_contents for cell in value.__closure__ or ()]
         elif not kind.__module__.startswith(("IPython", "matplotlib")):
-            with contextlib.suppress(Exception):
-                parts = [part for name, part in vars(value).items() if name != "__builtins__"]
-        inside = [self._state(part, depth - 1) for part in list(islice(parts, _MOST_ITEMS))]
+            parts = [
+                part
+                for name, part in getattr(value, "__dict__", {}).items()
+                if name != "__builtins__"
+            ]
+        some = list(islice(parts, _MOST_ITEMS if depth == _DEPTH else _MOST_ITEMS // 5))
+        inside = [self._state(part, depth - 1) for part in some]
         return id(value), len(parts), inside
 
     def _scan(self) -> set[tuple[str, tuple[int, int]]]:
@@ -196,7 +209,8 @@ class Secrecy:
         if event in PROCESS_EVENTS and self.files:
             self.begin()
         elif event == "open" and isinstance(arguments[0], (str, bytes, os.PathLike)):
-            path = os.path.realpath(os.fsdecode(arguments[0]))
+            name = os.fsdecode(arguments[0])
+            path = "" if "\0" in name else os.path.realpath(name)
             if path in self.files and arguments[2] & os.O_TRUNC and not self.is_private:
                 self.files.remove(path)
             elif path in self.files:
@@ -225,4 +239,4 @@ def _reads(code: CodeType) -> set[str]:
             written.add(instruction.argval)
         elif instruction.opname in ("LOAD_NAME", "LOAD_GLOBAL", "IMPORT_NAME"):
             reads |= {instruction.argval} - written
-    return reads | (_SEE_EVERYTHING & set(code.co_names))
+    return reads | {"user_ns"}.intersection(code.co_names)

@@ -243,3 +243,21 @@ def test_a_test_that_the_instructor_fails_is_nobodys_zero(plain_template, right)
         )
     assert scores(result) == {"mean": 2, "squares": None}
     assert "your own solution fails this test too (FileNotFoundError" in result.flags[0]
+
+
+def test_watching_for_secrets_trips_on_no_object_and_hides_no_ordinary_output(grade, right):
+    awkward = """
+class Proxy:
+    def __getattribute__(self, name): raise RuntimeError
+class Model:
+    def eval(self): return 'evaluating'
+proxy, model, seen = Proxy(), Model(), []
+"""
+    nb.find(right, "mean")["source"] = nb.find(right, "mean")["source"].replace(
+        "total =", "seen.append(x)\n    total ="
+    )
+    document = with_scratch(with_scratch(right, awkward), "print(model.eval(), type(proxy))", 99)
+    result = grade(with_scratch(document, "print(seen)", 99))
+    assert scores(result) == FULL
+    assert "evaluating" in shown(result)
+    assert "20.25" not in shown(result)
