@@ -169,13 +169,17 @@ def _read_ending(
     mark: Mark, run: CellRun, solution: CellRun, label: str, *, is_tally: bool
 ) -> Mark:
     """For an assert cell that raised nothing, here or in the solution's run."""
-    if solution.complaint and run.complaint:
-        if _essence(run.complaint) != _essence(solution.complaint):
-            reason = "it wrote other text to stderr than in your own solution's run"
-            return mark if mark.cause else mark.doubted(Cause(f"stderr:{label}", reason))
-        run = run._replace(complaint="")
-    elif run.complaint:
+    if run.complaint and not solution.complaint:
         return mark
+    if run.complaint:
+        quiet = _read_ending(mark, run._replace(complaint=""), solution, label, is_tally=is_tally)
+        if _essence(run.complaint) == _essence(solution.complaint) or quiet.score == 0:
+            return quiet
+        reason = "it wrote other text to stderr than in your own solution's run"
+        if quiet.score != mark.points:
+            # Neither ruling would give the score that its last value stands for.
+            return Mark(mark.name, mark.points, None, Status.WRONG, reason)
+        return mark if mark.cause else mark.doubted(Cause(f"stderr:{label}", reason))
     by_ending = mark_ending(mark.name, mark.points, run)
     is_deciding = solution.value is not None and (
         mark_ending(mark.name, mark.points, solution._replace(complaint="")).status is Status.PASSED

@@ -310,6 +310,7 @@ READINGS = [
     ("import sys\nprint('error is', error(), file=sys.stderr)", 1, None),
     (UNITTEST, 1, 0),
     (THREAD, 1, 0),
+    ("import sys\nprint(error(), file=sys.stderr)\nerror() < 0.04", 1, 0),
     ("points = 0.25\nif error() < 0.04: points += 0.25\npoints", 0.5, 0.25),
 ]
 

@@ -19,6 +19,7 @@ import reference
 from autograder.errors import GraderError, Refusal
 from autograder.sandbox import landlock, permissions, usage
 from autograder.sandbox.client import ForkServer
+from autograder.sandbox.describing import describe
 from autograder.sandbox.paths import OUR_HOME
 from autograder.sandbox.policy import Policy
 from autograder.sandbox.proof import require_proof, try_everything
@@ -301,7 +302,8 @@ for leave in (os.setsid, lambda: os.setpgid(0, 0), lambda: None):
     with contextlib.closing(server.spawn({})) as kernel:
         assert not ask(kernel, source).failures
         started = [each for each in processes_of(server) if each.status() != "zombie"]
-    assert len(started) == 4
+    # The notebook and three orphans. A parent of one may not have ended yet.
+    assert len(started) >= 4
     assert not any(process.is_running() for process in started)
 
 
@@ -399,16 +401,26 @@ with multiprocessing.Pool(2) as pool, concurrent.futures.ProcessPoolExecutor(2) 
 with multiprocessing.Manager() as manager, multiprocessing.get_context('spawn').Pool(1) as pool:
     print(pool.map(len, [manager.list('ab')]))
 os.mkdir('in'); os.rename('new', 'in/moved')
-!echo 'echo ran | cat' > go.sh; chmod +x go.sh; ./go.sh
-os.chmod(os.path.abspath('in/moved'), 0o640); os.chmod(tempfile.mkstemp()[1], 0o700)
-print(oct(os.stat('in/moved').st_mode), bool(open('/proc/self/maps').read()))
+print(bool(open('/proc/self/maps').read()))
 with subprocess.Popen(['sleep', '30']) as sleeper: sleeper.terminate()
 # The auxiliary vector, which some coreutils ask for. Linux before 6.4 says EINVAL.
 libc = ctypes.CDLL(None, use_errno=True)
 assert libc.prctl(0x41555856, bytes(8), 8, 0, 0) > 0 or ctypes.get_errno() == 22
 """
-    expected = "[1, 2] 3 ['db', 'new', 'own.txt']\n42\n[2]\nran\n0o100640 True"
+    expected = "[1, 2] 3 ['db', 'new', 'own.txt']\n42\n[2]\nTrue"
     assert printed(server, source) == expected
+
+
+def test_a_script_can_be_made_executable_unless_doctor_says_otherwise(server):
+    source = """
+import tempfile
+!echo 'echo ran | cat' > go.sh; chmod +x go.sh; ./go.sh 2> /dev/null
+os.chmod(path := tempfile.mkstemp()[1], 0o640)
+print(oct(os.stat(path).st_mode))
+"""
+    is_admitted = any("`chmod` does nothing" in line for line in describe(server))
+    assert not is_admitted or hosts.NO_LISTENER in server.traits
+    assert printed(server, source) == ("0o100600" if is_admitted else "ran\n0o100640")
 
 
 def test_draws_are_the_same_on_every_run(server):
