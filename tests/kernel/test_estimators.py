@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.libraries import FILES, estimator_call
-from tests.kernel.modes import MODES, grader_in
+from tests.kernel.modes import SANDBOXES, grader_in
 from tests.support import notebooks as nb
 from tests.support.courses import plain_course
 from tests.support.engine import load
@@ -34,7 +34,7 @@ def course(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=MODES)
+@pytest.fixture(scope="module", params=SANDBOXES)
 def cells(request, course):
     with grader_in(request.param, load(course, "hw")) as grader:
         result = grader.grade({"hw.ipynb": (course / "release/hw/hw.ipynb").read_bytes()})
