@@ -79,7 +79,8 @@ class Failure(NamedTuple):
     def lines(self) -> list[str]:
         where = []
         for place, line, function, text in self.frames:
-            inside = "" if function == "<module>" else f", in {function}"
+            # Colab's IPython has the second name for a cell's own code.
+            inside = "" if function.startswith(("<module>", "<cell line")) else f", in {function}"
             where += [f"{place}, line {line}{inside}", f"    {text}"]
         return [*where, self.summary()]
 
