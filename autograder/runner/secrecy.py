@@ -72,7 +72,9 @@ class Secrecy:
             is_same = self._held.get(name, self) is value and (
                 name not in self._states or self._state(value) == self._states[name]
             )
-            if (name in changed or not is_same) and not self._is_library(value):
+            # Courses set a switch such as `skip_training` there, and all their cells read it.
+            is_switch = value is None or type(value) is bool
+            if (name in changed or not is_same) and not (is_switch or self._is_library(value)):
                 self._names[name] = value
         self.add_files(path for path, _ in self._scan() - self._file_states)
         self._held, self._private_code, self.is_private = {}, [], False
