@@ -56,6 +56,8 @@ def main(control_descriptor: int, runner_class: str) -> None:
         if server is not None:
             server.finish()
         if os.getpid() == pid:
+            # The inner one first, since wiping a folder opens it to other users.
+            scratch.wipe(str(root))
             scratch.wipe(str(root.parent))
             root.parent.rmdir()
     os._exit(0)
