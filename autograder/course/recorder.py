@@ -288,7 +288,7 @@ def _changes(student: str, old: Record, new: Record, sheets: dict[str, Sheet]) -
         elif sheets[notebook].entries[cell].is_manual:
             reason = "marked by hand"
         elif new.cells is old.cells:
-            cause = new.cells.get(item, {}).get("cause") if item in old.cells else None
+            cause = new.cells.get(item, {}).get("cause")
             reason = f"`mlgrader accept` for {cause}" if cause else "marked by hand"
         elif old.submission != new.submission:
             reason = "a new submission"

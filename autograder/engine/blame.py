@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from ..notebook.cells import Placed
-from ..notebook.names import changed_names, names, parse
+from ..notebook.names import IMPORTS, NAMED, changed_names, names, parse
 from ..wire.messages import CellRun, Failure
 from .causes import Cause
 from .denials import NETWORK, Denials
@@ -19,8 +19,6 @@ _INSTALLS = re.compile(r"^\W*(?:\S+ -m )?(?:pip3?|conda|mamba) .*?\binstall +(.*
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 # What comes of a download or a copy that never happened.
 _LACKS_A_FILE = ("FileNotFoundError", "OSError", "LookupError", "ModuleNotFoundError", "BadZipFile")
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_IMPORTS = (ast.Import, ast.ImportFrom)
 _MOST_PATHS, _MOST_STATEMENTS = 200, 5000
 
 Causes = frozenset[Cause]
@@ -74,7 +72,7 @@ class Blame:
         for failure in run.failures:
             line, causes = failure.frames[0].line if failure.frames else 0, self._of(failure)
             on_line = [s for s in statements if s.lineno <= line <= (s.end_lineno or 0)]
-            imports = [s for s in on_line if isinstance(s, _IMPORTS)]
+            imports = [s for s in on_line if isinstance(s, IMPORTS)]
             if imports and failure.kind in ("ImportError", "ModuleNotFoundError"):
                 self._not_imported |= {name: causes for s in imports for name in _imported(s)}
             else:
@@ -100,14 +98,14 @@ class Blame:
     def _follow_statement(
         self, statement: ast.stmt, cut_short: Causes, mentioned: dict[str, Cause]
     ) -> Causes:
-        if isinstance(statement, _IMPORTS):
+        if isinstance(statement, IMPORTS):
             self._modules.update(_imported(statement))
             return _NONE
         nodes = list(ast.walk(statement))
         raised = {id(n) for node in nodes if isinstance(node, ast.Raise) for n in ast.walk(node)}
         texts = (n.value for n in nodes if isinstance(n, ast.Constant) and id(n) not in raised)
         causes = frozenset(mentioned[text] for text in texts if text in mentioned)
-        if isinstance(statement, _DEFINITIONS):
+        if isinstance(statement, NAMED):
             self._spoiled[statement.name] = causes
             self._needs[statement.name] = names(ast.unparse(statement)).needed
             return _NONE

@@ -7,10 +7,9 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from .cells import squeeze
-from .names import names, parse
+from .names import IMPORTS, NAMED, names, parse
 
-_IMPORTS = (ast.Import, ast.ImportFrom)
-_BINDING = (ast.Assign, ast.AnnAssign, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_BINDING = (ast.Assign, ast.AnnAssign, *NAMED)
 _MOST_STATEMENTS = 500
 
 
@@ -39,7 +38,7 @@ def additions(released: str, edited: str, *, is_test: bool, is_older: bool = Fal
             is_new = (change == "insert" and not (is_test or is_older)) or (
                 isinstance(node, _BINDING) and bound
             )
-            if isinstance(node, _IMPORTS):
+            if isinstance(node, IMPORTS):
                 before.append(text)
             elif is_new and taken.isdisjoint(bound) and text not in (t for _, _, t in ours):
                 # An answer that a test calls may need it, unless it needs the test's own variables.

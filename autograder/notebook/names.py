@@ -9,6 +9,8 @@ import warnings
 from functools import lru_cache
 from typing import NamedTuple
 
+IMPORTS = (ast.Import, ast.ImportFrom)
+NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _MAGIC = re.compile(r"^([ \t]*)[%!].*$", re.M)
 _DEFINITION = re.compile(r"^(?:async +)?(?:def|class) +(\w+)", re.M)
 # Past this, a cell is data, and a parse of it would cost a great deal of memory.

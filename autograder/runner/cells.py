@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 
-from ..notebook.names import changed_names
+from ..notebook.names import IMPORTS, NAMED, changed_names
 from ..wire.channel import SHOWING_RESULT
 from ..wire.messages import ALL_PATCHES, CellRun, Failure, Preparation, Step
 from .complaints import Complaints
@@ -31,8 +31,6 @@ from .secrecy import Secrecy
 from .shell import Shell
 
 _MAY_USE_A_LOOP = re.compile(r"await|async|tornado|%run")
-_IMPORTS = (ast.Import, ast.ImportFrom)
-_NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 class CellRunner:
@@ -180,7 +178,7 @@ class CellRunner:
                 self._errors += [*filter(None, [error]), *(e for e in shown if e is not error)]
                 del shell.shown_errors[errors_before:]
                 # An import that fails stops only the code that needs it.
-                definitions_only |= error is not None and not isinstance(statement, _IMPORTS)
+                definitions_only |= error is not None and not isinstance(statement, IMPORTS)
             if self._is_test and (self._errors or definitions_only):
                 break
         result.error_in_exec = self._errors[0] if self._errors else None
@@ -209,7 +207,7 @@ class CellRunner:
             error, result.error_before_exec = result.error_before_exec, None
         if error is None:
             secrecy.after(statement)
-        if self._is_trusted and isinstance(statement, _NAMED):
+        if self._is_trusted and isinstance(statement, NAMED):
             self._guard.defined(statement.name, self.namespace.get(statement.name))
         return error
 
@@ -271,7 +269,7 @@ def _is_definition(statement: ast.stmt) -> bool:
         calls = (node for node in ast.walk(statement.value) if isinstance(node, ast.Call))
         is_inert = isinstance(statement.value, ast.Lambda) or not any(calls)
         return is_inert and all(isinstance(target, ast.Name) for target in statement.targets)
-    return isinstance(statement, _IMPORTS + _NAMED)
+    return isinstance(statement, IMPORTS + NAMED)
 
 
 def _as_score(value: object) -> tuple[bool | float | None, str]:

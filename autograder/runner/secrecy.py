@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from ..notebook.names import changed_names
+from ..notebook.names import NAMED, changed_names
 from ..notebook.names import names as global_names
 from .complaints import PROCESS_EVENTS
 
@@ -26,7 +26,6 @@ _RUN_TEXT = frozenset({"get_ipython", "getattr"})
 _SEE_EVERYTHING = frozenset(
     {"eval", "exec", "globals", "locals", "vars", "whos", "user_ns", "__main__"}
 )
-_NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SCALARS = frozenset({bool, int, float, complex, str, bytes, type(None)})
 # IPython's records of the cells' text, and the like, which running a cell does not change.
 _UNCHANGING = frozenset({"In", "_ih", "_dh", "get_ipython", "exit", "quit"})
@@ -81,8 +80,8 @@ class Secrecy:
         return True
 
     def before(self, statement: ast.stmt, code: CodeType) -> None:
-        only_defines = isinstance(statement, _NAMED)
-        if isinstance(statement, _NAMED):
+        only_defines = isinstance(statement, NAMED)
+        if isinstance(statement, NAMED):
             self._definitions[statement.name] = statement
         # Reading the instructions is slow, so the names alone are tried first.
         if self._names and not self.is_private:
@@ -91,7 +90,7 @@ class Secrecy:
                 self.begin()
         if self.is_private:
             self._private_code.append(code)
-            if not isinstance(statement, (ast.Assert, *_NAMED)):
+            if not isinstance(statement, (ast.Assert, *NAMED)):
                 self._changed |= changed_names(statement)
 
     def after(self, statement: ast.stmt) -> None:
@@ -221,7 +220,7 @@ class Secrecy:
 
 def _surely_bound(statement: ast.stmt) -> set[str]:
     """It may set them to the very values that they had."""
-    if isinstance(statement, _NAMED):
+    if isinstance(statement, NAMED):
         return {statement.name}
     targets = list(statement.targets) if isinstance(statement, ast.Assign) else []
     targets += (node.target for node in ast.walk(statement) if isinstance(node, ast.For))
