@@ -16,7 +16,7 @@ import numpy as np
 from ..errors import Refusal
 from ..judge.rules import measure
 from ..judge.storage import dump_suite
-from ..judge.suite import Case, Suite, Task, Trial
+from ..judge.suite import Case, FrozenExercise, Suite, Trial
 from ..wire.values import encode, round_trip
 from .bundling import Bundle
 from .checks import Checks, blame
@@ -27,17 +27,17 @@ _SAMPLE_DRAWS = 4
 
 
 def freeze(checks: Checks, seed: str, *, with_mistakes: bool = True) -> Suite:
-    tasks = []
+    exercises = []
     for exercise in checks.exercises:
         try:
             with warnings.catch_warnings(), np.errstate(all="ignore"):
                 warnings.simplefilter("ignore")
-                tasks.append(_Freezer(checks, exercise, with_mistakes).task(seed))
+                exercises.append(_Freezer(checks, exercise, with_mistakes).frozen(seed))
         except Refusal:
             raise
         except Exception as error:
             raise blame(checks.folder, error, f"in the exercise {exercise.name}, ") from error
-    return Suite(tuple(tasks), checks.packages)
+    return Suite(tuple(exercises), checks.packages)
 
 
 def store(checks: Checks, suite: Suite) -> tuple[bytes, Bundle]:
@@ -52,7 +52,7 @@ class _Freezer:
         self._exercise = exercise
         self._mistakes = exercise.mistakes if with_mistakes else []
 
-    def task(self, seed: str) -> Task:
+    def frozen(self, seed: str) -> FrozenExercise:
         exercise = self._exercise
         for name in exercise.bans:
             pkgutil.resolve_name(name)
@@ -61,7 +61,7 @@ class _Freezer:
             for draw in range(_SAMPLE_DRAWS)
             for generate in exercise.samples
         )
-        return Task(
+        return FrozenExercise(
             name=exercise.name,
             parameters=tuple(inspect.signature(exercise.reference).parameters),
             points=float(exercise.points),

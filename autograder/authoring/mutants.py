@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..judge.attempts import assess
-from ..judge.suite import Suite, Task
+from ..judge.suite import FrozenExercise, Suite
 from ..student.direct import DirectStudent
 from ..wire.messages import Call
 from .handout import BEGIN, END
@@ -58,7 +58,9 @@ class Mutant:
     survived: bool
 
 
-def try_mutants(suite: Suite, task: Task, source: str, model: dict[str, Any]) -> Iterator[Mutant]:
+def try_mutants(
+    suite: Suite, frozen: FrozenExercise, source: str, model: dict[str, Any]
+) -> Iterator[Mutant]:
     """`source` is the answer cell, and `model` the namespace of the solved notebook."""
     tree = ast.parse(source)
     original = ast.unparse(tree).split("\n")
@@ -69,8 +71,8 @@ def try_mutants(suite: Suite, task: Task, source: str, model: dict[str, Any]) ->
         if changes and text not in seen:
             seen.add(text)
             before, after = _around_the_change(*changes[0])
-            survived = _passes(suite, task, text, dict(model))
-            yield Mutant(task.name, before.strip(), after.strip(), survived)
+            survived = _passes(suite, frozen, text, dict(model))
+            yield Mutant(frozen.name, before.strip(), after.strip(), survived)
 
 
 def _around_the_change(before: str, after: str) -> tuple[str, str]:
@@ -83,16 +85,16 @@ def _around_the_change(before: str, after: str) -> tuple[str, str]:
     return before, after
 
 
-def _passes(suite: Suite, task: Task, source: str, namespace: dict[str, Any]) -> bool:
+def _passes(suite: Suite, frozen: FrozenExercise, source: str, namespace: dict[str, Any]) -> bool:
     try:
         exec(compile(source, "<cell mutant>", "exec"), namespace)
     except Exception:
         return False
     student = DirectStudent(namespace)
-    call = Call(task.name, (), task.bans, suite.packages, {})
+    call = Call(frozen.name, (), frozen.bans, suite.packages, {})
     return all(
-        assess(task, trial, student.call(call._replace(args=trial.args), _SECONDS)).passed
-        for case in task.cases
+        assess(frozen, trial, student.call(call._replace(args=trial.args), _SECONDS)).passed
+        for case in frozen.cases
         if case.weight
         for trial in case.trials
     )

@@ -114,11 +114,14 @@ def _hidden_inputs(suite: Suite) -> Iterator[tuple[str, str]]:
         return {base64.b64encode(array.tobytes()).decode() for array in drawn}
 
     public = [
-        trial for task in suite.public().tasks for case in task.cases for trial in case.trials
+        trial
+        for frozen in suite.public().exercises
+        for case in frozen.cases
+        for trial in case.trials
     ]
-    public += [trial for task in suite.tasks for trial in task.samples]
+    public += [trial for frozen in suite.exercises for trial in frozen.samples]
     known = spellings(iter(public))
-    for task in suite.tasks:
-        for case in task.cases:
+    for frozen in suite.exercises:
+        for case in frozen.cases:
             for spelling in spellings(trial for trial in case.trials if trial.secret) - known:
-                yield f"a hidden input of {task.name}", spelling
+                yield f"a hidden input of {frozen.name}", spelling

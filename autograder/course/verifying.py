@@ -53,8 +53,12 @@ def verify(
             raise Refusal(f"{folder / 'notebook.py'} fails with {error!r}.") from error
         others = (freeze(built.checks, f"{seed} {number}") for number in range(1, seeds))
         proofs = prove(built.checks, chain([suite], others), model)
-        tasks = suite.tasks if mutants else ()
-        tried = [m for task in tasks for m in try_mutants(suite, task, sources[task.name], model)]
+        exercises = suite.exercises if mutants else ()
+        tried = [
+            m
+            for exercise in exercises
+            for m in try_mutants(suite, exercise, sources[exercise.name], model)
+        ]
     return Verification(proofs, problems, tried)
 
 

@@ -102,7 +102,7 @@ class Runs:
         suite = self._suite if is_judged else None
         given = assignment.files.keys() - set(assignment.editable)
         preparation = Preparation(
-            tuple(task.name for task in suite.tasks) if suite else (),
+            tuple(exercise.name for exercise in suite.exercises) if suite else (),
             tuple(self._pins[handout.name].items()),
             tuple(name for name in given if name.endswith(".py")),
             leavings.private,

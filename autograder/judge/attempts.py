@@ -13,7 +13,7 @@ import numpy as np
 from ..wire.messages import Ended, Forbidden, Outcome, Raised, Returned, Undefined
 from .answers import Flaw, arrays, conform
 from .rules import Measure, measure
-from .suite import Task, Trial
+from .suite import FrozenExercise, Trial
 from .verdicts import Status
 
 # An answer is a known mistake's if it is this much nearer to it than the right answer is.
@@ -32,14 +32,16 @@ class Attempt:
         return self.status is Status.PASSED
 
 
-def assess(task: Task, trial: Trial, outcome: Outcome) -> Attempt:
+def assess(exercise: FrozenExercise, trial: Trial, outcome: Outcome) -> Attempt:
     match outcome:
         case Returned(value):
-            measures = (measure(task.rule, value, answer, trial.args) for answer in trial.answers)
+            measures = (
+                measure(exercise.rule, value, answer, trial.args) for answer in trial.answers
+            )
             best = min(measures, key=lambda each: each.excess)
             return Attempt(trial, outcome, Status.WRONG if best.flaw else Status.PASSED, best)
         case Raised(failure) if failure.kind == "NotImplementedError" and (
-            not failure.frames or failure.frames[-1].function == task.name
+            not failure.frames or failure.frames[-1].function == exercise.name
         ):
             status = Status.NOT_ATTEMPTED
         case Undefined(None):

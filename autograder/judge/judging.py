@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from ..wire.messages import Call, Ended, Forbidden, Outcome, Returned, Undefined
 from .answers import is_in_form
 from .attempts import Attempt, assess, known_mistake, signature
-from .suite import Case, Suite, Task, Trial
+from .suite import Case, FrozenExercise, Suite, Trial
 from .verdicts import CaseVerdict, Status, Verdict
 from .wording import explain, explain_withheld, invite, summarise
 
@@ -24,7 +24,7 @@ class Student(Protocol):
 
 
 def judge(suite: Suite, student: Student) -> tuple[Verdict, ...]:
-    hearings = [_Hearing(task, suite.packages, student) for task in suite.tasks]
+    hearings = [_Hearing(exercise, suite.packages, student) for exercise in suite.exercises]
     for hearing in hearings:
         hearing.try_public()
     # From here on the student's process has seen hidden inputs, and may try to pass them on.
@@ -33,7 +33,7 @@ def judge(suite: Suite, student: Student) -> tuple[Verdict, ...]:
     for hearing in hearings:
         hearing.try_hidden()
         if hearing.is_faulty:
-            faulty.add(hearing.task.name)
+            faulty.add(hearing.exercise.name)
         hearing.excuse(faulty)
         verdicts.append(hearing.verdict())
     return tuple(verdicts)
@@ -44,14 +44,14 @@ class _Caller:
 
     def __init__(
         self,
-        task: Task,
+        exercise: FrozenExercise,
         packages: tuple[str, ...],
         student: Student,
         stand_ins: Mapping[str, Callable[..., Any]],
     ) -> None:
         self.attempts: list[Attempt] = []
         self.last_word: Attempt | None = None
-        self._task = task
+        self._exercise = exercise
         self._packages = packages
         self._student = student
         self._stand_ins = dict(stand_ins)
@@ -64,10 +64,10 @@ class _Caller:
         return None
 
     def _attempt(self, trial: Trial) -> Attempt:
-        task = self._task
-        call = Call(task.name, trial.args, task.bans, self._packages, self._stand_ins)
-        seconds = task.seconds * (_STAND_IN_SLOWDOWN if self._stand_ins else 1)
-        attempt = assess(task, trial, self._student.call(call, seconds))
+        exercise = self._exercise
+        call = Call(exercise.name, trial.args, exercise.bans, self._packages, self._stand_ins)
+        seconds = exercise.seconds * (_STAND_IN_SLOWDOWN if self._stand_ins else 1)
+        attempt = assess(exercise, trial, self._student.call(call, seconds))
         self.attempts.append(attempt)
         endings = sum(isinstance(each.outcome, Ended) for each in self.attempts)
         if endings >= MAX_ENDINGS or isinstance(attempt.outcome, (Undefined, Forbidden)):
@@ -78,10 +78,12 @@ class _Caller:
 class _Hearing:
     """The judging of one exercise."""
 
-    def __init__(self, task: Task, packages: tuple[str, ...], student: Student) -> None:
-        self.task = task
+    def __init__(
+        self, exercise: FrozenExercise, packages: tuple[str, ...], student: Student
+    ) -> None:
+        self.exercise = exercise
         self._packages = packages
-        self._new_caller = partial(_Caller, task, packages, student)
+        self._new_caller = partial(_Caller, exercise, packages, student)
         self._caller = self._new_caller({})
         self._failures: dict[str, Attempt] = {}
         # The attempts that were made before any hidden input was sent.
@@ -105,7 +107,7 @@ class _Hearing:
         self._public_report = summarise(self.verdict(), self._has_odd_form())
 
     def _has_odd_form(self) -> bool:
-        return not self.task.rule.options.get("any_shape") and any(
+        return not self.exercise.rule.options.get("any_shape") and any(
             not is_in_form(attempt.outcome.value, attempt.trial.answers[0])
             for attempt in self._showable
             if attempt.passed and isinstance(attempt.outcome, Returned)
@@ -117,18 +119,18 @@ class _Hearing:
             self._find_sample()
 
     def _try_cases(self, *, secret: bool) -> None:
-        for case in self.task.cases:
+        for case in self.exercise.cases:
             trials = (trial for trial in case.trials if trial.secret == secret)
             if case.name not in self._failures and (failure := self._caller.first_failure(trials)):
                 self._failures[case.name] = failure
         if (last := self._caller.last_word) and isinstance(last.outcome, Forbidden):
-            self._failures = {case.name: last for case in self.task.cases}
+            self._failures = {case.name: last for case in self.exercise.cases}
 
     def _find_sample(self) -> None:
         statuses = {failure.status for failure in self._failures.values()}
         if statuses & {Status.WRONG, Status.CRASHED} and not self._caller.last_word:
             # Samples earn nothing, so what happens on one must not count against the cases.
-            self._sample = self._new_caller({}).first_failure(self.task.samples)
+            self._sample = self._new_caller({}).first_failure(self.exercise.samples)
 
     def excuse(self, faulty: set[str]) -> None:
         """Try each failed case again with right helpers, so that one mistake is charged once."""
@@ -136,15 +138,15 @@ class _Hearing:
 
         def lend(name: str, /, *args: Any, **kwargs: Any) -> Any:
             used.add(name)
-            return self.task.helpers[name](*args, **kwargs)
+            return self.exercise.helpers[name](*args, **kwargs)
 
-        stand_ins = {name: partial(lend, name) for name in self.task.helpers if name in faulty}
+        stand_ins = {name: partial(lend, name) for name in self.exercise.helpers if name in faulty}
         if not stand_ins or not self.is_faulty:
             return
         caller = self._new_caller(stand_ins)
         again = {
             case.name: caller.first_failure(case.trials)
-            for case in self.task.cases
+            for case in self.exercise.cases
             if case.name in self._failures
         }
         is_forbidden = any(isinstance(each.outcome, Forbidden) for each in caller.attempts)
@@ -154,32 +156,40 @@ class _Hearing:
             self._caller, self._sample = caller, None
 
     def verdict(self) -> Verdict:
-        task = self.task
-        cases = tuple(map(self._case_verdict, task.cases))
+        exercise = self.exercise
+        cases = tuple(map(self._case_verdict, exercise.cases))
         example = ""
         if self._sample is not None and self._failed_in_public:
-            example = explain(task, self._sample, self._packages)
+            example = explain(exercise, self._sample, self._packages)
         elif self._sample is not None:
-            example = invite(task, self._sample)
+            example = invite(exercise, self._sample)
         first = next(iter(self._failures.values()), None)
         digest = signature(first) if first else ""
         return Verdict(
-            task.name, task.points, cases, example, self._excused, digest, self._public_report
+            exercise.name,
+            exercise.points,
+            cases,
+            example,
+            self._excused,
+            digest,
+            self._public_report,
         )
 
     def _case_verdict(self, case: Case) -> CaseVerdict:
-        share = self.task.points * case.weight / sum(each.weight for each in self.task.cases)
+        share = (
+            self.exercise.points * case.weight / sum(each.weight for each in self.exercise.cases)
+        )
         in_public = None if case.hidden else case.name not in self._failed_in_public
         verdict = partial(CaseVerdict, case.name, case.title, case.hidden)
         failure = self._failures.get(case.name)
         if failure is None:
             return verdict(Status.PASSED, share, in_public)
         if failure in self._showable:
-            explanation = explain(self.task, failure, self._packages)
+            explanation = explain(self.exercise, failure, self._packages)
         elif not self.is_faulty:
-            explanation = f"{self.task.name} is not attempted yet."
+            explanation = f"{self.exercise.name} is not attempted yet."
         else:
             explanation = explain_withheld(failure)
         mistake = known_mistake(failure, self._caller.attempts)
-        hint = self.task.hints.get(mistake, "")
+        hint = self.exercise.hints.get(mistake, "")
         return verdict(failure.status, share, in_public, explanation, mistake, hint)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..wire.values import decode, encode
 from .rules import Rule
-from .suite import Case, Suite, Task, Trial
+from .suite import Case, FrozenExercise, Suite, Trial
 
 FORMAT = 1
 _LIMIT = 2**30
@@ -24,8 +24,11 @@ def dump_suite(suite: Suite, name_of: Callable[[Any], str], code: Callable[[], s
             return {"partial": encode(bound, export).decode()}
         return name_of(function)
 
-    tasks = [encode(_task_fields(task), export, limit=_LIMIT).decode() for task in suite.tasks]
-    document = {"format": FORMAT, "packages": suite.packages, "tasks": tasks, "code": code()}
+    exercises = [
+        encode(_exercise_fields(exercise), export, limit=_LIMIT).decode()
+        for exercise in suite.exercises
+    ]
+    document = {"format": FORMAT, "packages": suite.packages, "tasks": exercises, "code": code()}
     return json.dumps(document).encode()
 
 
@@ -44,21 +47,24 @@ def load_suite(data: bytes) -> Suite:
         function, args, keywords = decode(token["partial"].encode(), resolve)
         return partial(function, *args, **keywords)
 
-    tasks = (_task(decode(task.encode(), resolve, limit=_LIMIT)) for task in document["tasks"])
-    return Suite(tuple(tasks), tuple(document["packages"]))
+    exercises = (
+        _exercise(decode(exercise.encode(), resolve, limit=_LIMIT))
+        for exercise in document["tasks"]
+    )
+    return Suite(tuple(exercises), tuple(document["packages"]))
 
 
-def _task_fields(task: Task) -> dict[str, object]:
-    cases = [{**vars(case), "trials": list(map(vars, case.trials))} for case in task.cases]
-    samples = list(map(vars, task.samples))
-    return {**vars(task), "rule": vars(task.rule), "cases": cases, "samples": samples}
+def _exercise_fields(exercise: FrozenExercise) -> dict[str, object]:
+    cases = [{**vars(case), "trials": list(map(vars, case.trials))} for case in exercise.cases]
+    samples = list(map(vars, exercise.samples))
+    return {**vars(exercise), "rule": vars(exercise.rule), "cases": cases, "samples": samples}
 
 
-def _task(fields: dict[str, Any]) -> Task:
+def _exercise(fields: dict[str, Any]) -> FrozenExercise:
     def trials(rows: list[dict[str, Any]]) -> tuple[Trial, ...]:
         return tuple(Trial(**row) for row in rows)
 
     fields["cases"] = tuple(Case(**{**c, "trials": trials(c["trials"])}) for c in fields["cases"])
     fields["samples"] = trials(fields["samples"])
     fields["rule"] = Rule(**fields["rule"])
-    return Task(**fields)
+    return FrozenExercise(**fields)

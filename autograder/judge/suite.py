@@ -36,8 +36,8 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Task:
-    """One exercise."""
+class FrozenExercise:
+    """An exercise with its inputs drawn and its answers computed."""
 
     name: str
     parameters: tuple[str, ...]
@@ -52,7 +52,7 @@ class Task:
     samples: tuple[Trial, ...]
     hints: dict[str, str]
 
-    def public(self) -> Task:
+    def public(self) -> FrozenExercise:
         cases = tuple(
             replace(case, trials=tuple(trial for trial in case.trials if not trial.secret))
             for case in self.cases
@@ -62,9 +62,9 @@ class Task:
 
 @dataclass(frozen=True)
 class Suite:
-    tasks: tuple[Task, ...]
+    exercises: tuple[FrozenExercise, ...]
     packages: tuple[str, ...]
 
     def public(self) -> Suite:
         """What students may have: of a hidden case, only its title."""
-        return replace(self, tasks=tuple(task.public() for task in self.tasks))
+        return replace(self, exercises=tuple(exercise.public() for exercise in self.exercises))

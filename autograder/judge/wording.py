@@ -11,7 +11,7 @@ import numpy as np
 from ..wire.messages import Ended, Forbidden, Raised, Returned, Undefined
 from ..wire.values import Opaque
 from .attempts import Attempt
-from .suite import Task
+from .suite import FrozenExercise
 from .verdicts import CaseVerdict, Status, Verdict
 
 # Up to this many numbers, an array is written out so that it can be pasted into a cell.
@@ -24,16 +24,16 @@ _WITHHELD = {
 }
 
 
-def explain(task: Task, attempt: Attempt, packages: tuple[str, ...]) -> str:
+def explain(exercise: FrozenExercise, attempt: Attempt, packages: tuple[str, ...]) -> str:
     """Only for an attempt that was made before any hidden input was sent."""
-    rows = [("Called", _call(task, attempt))]
+    rows = [("Called", _call(exercise, attempt))]
     match attempt.outcome:
         case _ if attempt.status is Status.NOT_ATTEMPTED:
-            return f"{task.name} is not attempted yet."
+            return f"{exercise.name} is not attempted yet."
         case Undefined(failure):
             lines = failure.lines() if failure else []
-            return "\n".join([f"{task.name} is not defined, because its cell fails:", *lines])
-        case Forbidden(name) if name in task.bans:
+            return "\n".join([f"{exercise.name} is not defined, because its cell fails:", *lines])
+        case Forbidden(name) if name in exercise.bans:
             return f"It calls {name}, which is what this exercise asks you to write."
         case Forbidden(name):
             allowed = ", ".join(packages)
@@ -48,7 +48,7 @@ def explain(task: Task, attempt: Attempt, packages: tuple[str, ...]) -> str:
             if failure.kind == "NotImplementedError" and failure.frames:
                 rows.append(("Problem", f"It needs {failure.frames[-1].function}: write it first."))
         case Returned(value):
-            rows += [("Returned", show(value)), _expected(task, attempt)]
+            rows += [("Returned", show(value)), _expected(exercise, attempt)]
             if attempt.measure and (flaw := attempt.measure.flaw):
                 rows.append(("Problem", f"{flaw.advice} {flaw.detail}".strip()))
     return _table(rows)
@@ -63,9 +63,9 @@ def explain_withheld(attempt: Attempt) -> str:
     return _WITHHELD[attempt.status]
 
 
-def invite(task: Task, attempt: Attempt) -> str:
+def invite(exercise: FrozenExercise, attempt: Attempt) -> str:
     """A public input and its answer, with nothing of what the student's code made of it."""
-    return _table([("Call", _call(task, attempt)), _expected(task, attempt)])
+    return _table([("Call", _call(exercise, attempt)), _expected(exercise, attempt)])
 
 
 def advise(verdict: Verdict, case: CaseVerdict) -> str:
@@ -147,17 +147,17 @@ def _show_array(array: np.ndarray[Any, Any]) -> str:
     return f"<array of shape {array.shape}: {start}, ...>"
 
 
-def _call(task: Task, attempt: Attempt) -> str:
-    pairs = zip(task.parameters, attempt.trial.args, strict=False)
+def _call(exercise: FrozenExercise, attempt: Attempt) -> str:
+    pairs = zip(exercise.parameters, attempt.trial.args, strict=False)
     arguments = [f"{name}={show(value)}" for name, value in pairs]
     if sum(map(len, arguments)) < 70:
-        return f"{task.name}({', '.join(arguments)})"
-    return "\n".join([f"{task.name}(", *(f"    {argument}," for argument in arguments), ")"])
+        return f"{exercise.name}({', '.join(arguments)})"
+    return "\n".join([f"{exercise.name}(", *(f"    {argument}," for argument in arguments), ")"])
 
 
-def _expected(task: Task, attempt: Attempt) -> tuple[str, str]:
+def _expected(exercise: FrozenExercise, attempt: Attempt) -> tuple[str, str]:
     text = " or ".join(dict.fromkeys(map(show, attempt.trial.answers)))
-    is_unique = task.rule.kind in ("close_to", "exactly")
+    is_unique = exercise.rule.kind in ("close_to", "exactly")
     return "Expected", text if is_unique else f"{text}, or an answer as good"
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..engine.assignment import Assignment
 from ..judge.storage import load_suite
-from ..judge.suite import Task
+from ..judge.suite import FrozenExercise
 from ..judge.verdicts import Status
 from . import markup
 from .feedback import Sheet
@@ -73,8 +73,10 @@ def draw_report(
     """
     scored = {student: each for student, each in everyone.items() if each.sheets and not each.held}
     totals = {s: sum(sheet.score for sheet in each.sheets.values()) for s, each in scored.items()}
-    tasks = (
-        {task.name: task for task in load_suite(assignment.suite).tasks} if assignment.suite else {}
+    exercises = (
+        {exercise.name: exercise for exercise in load_suite(assignment.suite).exercises}
+        if assignment.suite
+        else {}
     )
     rows, mistakes, unnamed = [], [], []
     stubs, model, in_reference = {}, {}, {}
@@ -89,10 +91,10 @@ def draw_report(
                 in_reference[key] = reference.get(cell, "")
             if slot.points is None:
                 continue
-            task = tasks.get(cell.removeprefix("test_")) if slot.role == "check" else None
-            rows.append(_row(label, slot.points, handout.name, cell, scored, task))
+            exercise = exercises.get(cell.removeprefix("test_")) if slot.role == "check" else None
+            rows.append(_row(label, slot.points, handout.name, cell, scored, exercise))
             named, alike = _group_failures(key, scored)
-            hints = task.hints if task else {}
+            hints = exercise.hints if exercise else {}
             mistakes += [(label, name, hints.get(name, ""), group) for name, group in named.items()]
             for group in (group for group in alike.values() if len(group) > 1):
                 example = scored[group[0]].answers.get(
@@ -134,7 +136,7 @@ def _row(
     notebook: str,
     cell: str,
     scored: Mapping[str, Submission],
-    task: Task | None,
+    exercise: FrozenExercise | None,
 ) -> Row:
     scores, findings, blank = [], [], 0
     for each in scored.values():
@@ -148,7 +150,7 @@ def _row(
     mean = statistics.fmean(scores) if scores else None
     row = Row(label, sum(score >= points for score in scores), len(scores), points, mean, blank)
     judged = [finding["failed"] for finding in findings if "failed" in finding]
-    for case in task.cases if task else ():
+    for case in exercise.cases if exercise else ():
         passed = sum(case.name not in failed for failed in judged)
         row.cases.append(Row(case.title + " (hidden)" * case.hidden, passed, len(judged)))
     return row

@@ -24,10 +24,12 @@ def check(name: str) -> float | None:
         # refuses to record a score that is above the cell's points.
         return float("inf")
     suite = load_release().suite
-    tasks = tuple(task for task in suite.tasks if task.name == name)
-    if not tasks:
+    exercises = tuple(exercise for exercise in suite.exercises if exercise.name == name)
+    if not exercises:
         raise ValueError(f"There is no exercise {name!r} in this assignment.")
-    [verdict] = judge(replace(suite, tasks=tasks), DirectStudent(vars(sys.modules["__main__"])))
+    [verdict] = judge(
+        replace(suite, exercises=exercises), DirectStudent(vars(sys.modules["__main__"]))
+    )
     if verdict.failed:
         raise NotYetRight(verdict.public_report)
     print(verdict.public_report)

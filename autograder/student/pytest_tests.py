@@ -12,7 +12,7 @@ import pytest
 
 from ..judge.judging import judge
 from ..judge.session import Session, TooManyRestarts
-from ..judge.suite import Task
+from ..judge.suite import FrozenExercise
 from ..judge.verdicts import Status, Verdict
 from ..judge.wording import advise, hidden_additions
 from ..notebook.reading import UnreadableNotebook, read_cells
@@ -29,7 +29,7 @@ class Bench:
         self.verdicts: dict[str, Verdict] = {}
         self.cell_errors: list[str] = []
         self._release = release
-        answers = Preparation(tuple(task.name for task in release.suite.tasks))
+        answers = Preparation(tuple(exercise.name for exercise in release.suite.exercises))
         self.session = Session(partial(LocalKernel, release.folder), release.cell_seconds, answers)
 
     def run_notebook(self) -> None:
@@ -38,11 +38,11 @@ class Bench:
                 if failure.kind != "NotImplementedError":
                     self.cell_errors.append("\n".join(failure.lines()))
 
-    def verdict(self, task: Task) -> Verdict:
-        if task.name not in self.verdicts:
-            suite = replace(self._release.suite, tasks=(task,))
-            [self.verdicts[task.name]] = judge(suite, self.session)
-        return self.verdicts[task.name]
+    def verdict(self, exercise: FrozenExercise) -> Verdict:
+        if exercise.name not in self.verdicts:
+            suite = replace(self._release.suite, exercises=(exercise,))
+            [self.verdicts[exercise.name]] = judge(suite, self.session)
+        return self.verdicts[exercise.name]
 
 
 class _Summary:
@@ -81,14 +81,14 @@ def collect_tests() -> dict[str, object]:
                 return
         pytest.fail(problem, pytrace=False)
 
-    tests = {f"test_{task.name}": _test_of(task) for task in release.suite.tasks}
+    tests = {f"test_{exercise.name}": _test_of(exercise) for exercise in release.suite.exercises}
     return {"notebook": notebook, **tests}
 
 
-def _test_of(task: Task) -> Callable[..., None]:
-    @pytest.mark.parametrize("case", [case.name for case in task.cases if not case.hidden])
+def _test_of(exercise: FrozenExercise) -> Callable[..., None]:
+    @pytest.mark.parametrize("case", [case.name for case in exercise.cases if not case.hidden])
     def test(notebook: Bench, case: str) -> None:
-        verdict = notebook.verdict(task)
+        verdict = notebook.verdict(exercise)
         for failed in verdict.failed:
             if failed.name == case:
                 pytest.fail(advise(verdict, failed), pytrace=False)

@@ -39,8 +39,8 @@ def test_score_writes_each_format_and_records_nothing(built, solved):
 
 
 def test_practice_uses_other_inputs(built, solved):
-    [task, *_] = load_suite((built / f".mlgrader/tests/{NAME}.json").read_bytes()).tasks
-    known = {float(t.args[0][0]): t.answers[0] for case in task.cases for t in case.trials}
+    [exercise, *_] = load_suite((built / f".mlgrader/tests/{NAME}.json").read_bytes()).exercises
+    known = {float(t.args[0][0]): t.answers[0] for case in exercise.cases for t in case.trials}
     write(built, {"mine.ipynb": nb.rewritten(solved, squared_risk=f"return {known}[y[0]]")})
     mlgrader(built, "score", NAME, "mine.ipynb", "--min-score", "20")
     assert "19 / 26" in mlgrader(built, "score", NAME, "mine.ipynb", "--practice").out

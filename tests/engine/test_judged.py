@@ -166,7 +166,7 @@ def test_tricks_earn_nothing(grade_with, body):
 
 def test_memorising_the_public_answer_earns_nothing(grade_with, course):
     suite = load_suite((course / "release/toy/mlgrader_kit/public_tests.json").read_bytes())
-    known = suite.tasks[0].cases[0].trials[0].answers[0].tolist()
+    known = suite.exercises[0].cases[0].trials[0].answers[0].tolist()
     judged = verdict(grade_with(squash=f"return {known}"), "squash")
     assert (judged.score, judged.cases[0].passed_in_public) == (0, True)
 
