@@ -10,7 +10,7 @@ import zipfile
 import psutil
 from distributed import LocalCluster
 
-from autograder.course.scaffolding import SHIPPED
+from autograder.course.build.scaffolding import SHIPPED
 from tests.support.courses import PROGRAMS, totals
 
 from .classes import plain_class, shipped_class

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from autograder.authoring.checks import load_checks
 from autograder.authoring.freezing import freeze
-from autograder.course.scaffolding import SHIPPED
+from autograder.course.build.scaffolding import SHIPPED
 
 
 def best_time(call):

@@ -14,7 +14,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from ..errors import Refusal
 from ..notebook.cells import EXPLORE_TAG
 from ..notebook.names import definitions
-from ..student.release import KIT
+from ..student.release import KIT, check_cell
 from .checks import Checks
 from .exercise import Exercise
 
@@ -90,10 +90,9 @@ def _code_cells(cell: NotebookNode, waiting: dict[str, Exercise]) -> list[Notebo
         raise ValueError(f"in {defined[0]}, {BEGIN} and {END} do not pair up")
     exercise = waiting.pop(defined[0])
     name = exercise.name
-    test = f'from {KIT} import check\n\ncheck("{name}")'
     return [
         _code(source, name, solution=True),
-        _code(test, f"test_{name}", grade=True, locked=True, points=exercise.points),
+        _code(check_cell(name), f"test_{name}", grade=True, locked=True, points=exercise.points),
     ]
 
 

@@ -8,8 +8,11 @@ import io
 import os
 import signal
 import sys
+import traceback
+from pathlib import Path
 
-from ..errors import Held, Refusal
+from ..crashes import with_log
+from ..errors import GraderError, Held, Refusal
 from . import authoring, grading, term
 from .console import app, complain
 
@@ -35,8 +38,17 @@ def run() -> None:
     try:
         app()
     except (Refusal, Held) as refusal:
-        complain(str(refusal))
+        complain(with_log(refusal, _logs()))
         sys.exit(1)
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         sys.exit(1)
+    except Exception as error:
+        crash = GraderError(f"mlgrader crashed with {error!r:.300}", traceback.format_exc())
+        complain(with_log(crash, _logs()))
+        sys.exit(1)
+
+
+def _logs() -> Path | None:
+    state = Path.cwd() / ".mlgrader"
+    return state / "logs" if state.is_dir() else None

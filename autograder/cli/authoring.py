@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import Refusal
-from ..reports.text import count, number
-from .console import Name, Names, NoSandbox, app, changing, say, short, this_course
+from ..reports.text import count, number, short
+from .console import Name, Names, NoSandbox, app, say, this_course
 
 if TYPE_CHECKING:
-    from ..course.verifying import Verification
+    from ..course.build.verifying import Verification
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Make an nbgrader course with editable copies of the assignments."""
-    from ..course.scaffolding import init_course
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Start a course, with your own copies of the shipped assignments."""
+    from ..course.build.scaffolding import init_course
 
     course = init_course(folder)
     say(f"Made {folder}, with {', '.join(path.name for path in course.authored([]))}.")
@@ -31,8 +33,8 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
 @app.command()
 def new(name: Name) -> None:
-    """Add a working one-exercise assignment to start from."""
-    from ..course.scaffolding import new_assignment
+    """Start an assignment of your own, from a small working one."""
+    from ..course.build.scaffolding import new_assignment
 
     folder = short(new_assignment(this_course(), name))
     say(f"Made {folder}/notebook.py and {folder}/checks.py.")
@@ -47,22 +49,23 @@ def build(
         bool, typer.Option("--gradescope", help="Also write the autograder zip for Gradescope.")
     ] = False,
 ) -> None:
-    """Write source/, release/ and the gradebook's rows."""
-    from ..course import building
-    from ..course.gradescope import write_gradescope_zip
+    """Make the release that students get, and the hidden tests."""
+    from ..course.build import building
+    from ..course.build.gradescope import write_gradescope_zip
+    from ..course.gradebook.database import open_gradebook
 
     course = this_course()
     names = names or []
     is_plain = gradescope and names and not (course.root / "assignments").exists()
     folders = [] if is_plain else course.authored(names)
-    with changing(course, create=not is_plain) as book:
+    with open_gradebook(course, create=not is_plain) as book:
         for folder in folders:
-            built = building.build(course, book, folder, overwrite=force)
+            built = building.build(book, folder, overwrite=force)
             exercises = count(len(built.checks.exercises), "exercise")
             release = short(course.folder("release", built.name))
             say(f"Built {release}: {exercises}, {number(built.points)} points in all.")
         for name in (names or [folder.name for folder in folders]) if gradescope else ():
-            archive, points = write_gradescope_zip(course, book, name)
+            archive, points = write_gradescope_zip(book, name)
             say(f"Wrote {short(archive)}. Its autograder gives up to {number(points)} points.")
 
 
@@ -72,11 +75,11 @@ def verify(
     mutants: Annotated[
         bool, typer.Option("--mutants", help="List mutated solutions that keep full marks.")
     ] = False,
-    seeds: Annotated[int, typer.Option(min=1, help="Try this many course seeds.")] = 1,
+    seeds: Annotated[int, typer.Option(min=1, metavar="N", help="Try the inputs of N seeds.")] = 1,
     no_sandbox: NoSandbox = False,
 ) -> None:
-    """Prove the checks: right solutions pass, and mistakes and blanks fail."""
-    from ..course import verifying
+    """Prove that right answers pass, and that known mistakes fail."""
+    from ..course.build import verifying
     from ..engine.pool import Pool, require_grading_host
 
     require_grading_host()

@@ -7,22 +7,46 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..reports.text import one_line, printable
 
 if TYPE_CHECKING:
+    from ..course.gradebook.database import Gradebook
     from ..course.layout import Course
 
 app = typer.Typer(
-    help="Write, release and grade a machine-learning course's assignments.",
     add_completion=False,
     no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib import metadata
+
+        say(f"mlgrader {metadata.version('mlgrader')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Show the version and exit.", is_eager=True, callback=_show_version
+        ),
+    ] = False,
+) -> None:
+    """Write, release and grade a machine-learning course's assignments.
+
+    Run the commands in the course's folder. `mlgrader demo` shows a whole class.
+    """
 
 
 def _name(text: str) -> str:
@@ -30,11 +54,14 @@ def _name(text: str) -> str:
     return text.rstrip("/" + os.sep)
 
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The assignment.", parser=_name)]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The assignment's name.", parser=_name)]
 Names = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[NAME]...", help="The assignments. All by default.", parser=_name),
+    typer.Argument(
+        metavar="[NAME]...", help="The assignments' names. All by default.", parser=_name
+    ),
 ]
+Student = Annotated[str | None, typer.Option(metavar="ID", help="Only this student.")]
 NoSandbox = Annotated[
     bool, typer.Option("--no-sandbox", help="Run the code unconfined, with all of your own access.")
 ]
@@ -48,28 +75,25 @@ def complain(text: str) -> None:
     print(f"mlgrader: {one_line(text)}", file=sys.stderr, flush=True)
 
 
-def short(path: Path) -> str:
-    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
-
-
 def this_course() -> Course:
     from ..course.layout import Course
+    from ..course.stock.lines import missing_lines
 
-    return Course.open(Path.cwd())
+    course = Course.open(Path.cwd())
+    course.notify = complain
+    if lines := missing_lines(course):
+        complain(
+            "nbgrader's commands and buttons can show hidden tests or give a wrong score in this "
+            "course. Add these lines to nbgrader_config.py, and restart the formgrader:"
+        )
+        print(*(f"    {line}" for line in lines), sep="\n", file=sys.stderr, flush=True)
+    return course
 
 
-@contextlib.contextmanager
-def changing(course: Course, *, create: bool = False) -> Iterator[Any]:
-    """The course's gradebook, with other mlgrader commands kept out."""
-    from ..course.gradebook import open_gradebook, require_gradebook
+def this_gradebook() -> contextlib.AbstractContextManager[Gradebook]:
+    from ..course.gradebook.database import open_gradebook
 
-    if not create:
-        require_gradebook(course)
-    with (
-        course.locked(lambda: complain("Waiting for another mlgrader command in this course.")),
-        open_gradebook(course, create=create) as book,
-    ):
-        yield book
+    return open_gradebook(this_course())
 
 
 @contextlib.contextmanager

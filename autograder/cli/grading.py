@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..errors import Refusal
-from .console import Name, NoSandbox, app, changing, complain, progress_bar, say, this_course
+from ..reports.text import some
+from .console import (
+    Name,
+    NoSandbox,
+    Student,
+    app,
+    complain,
+    progress_bar,
+    say,
+    this_course,
+    this_gradebook,
+)
 
 if TYPE_CHECKING:
-    from ..course.grading import Graders
-    from ..course.layout import Course
-    from ..course.recorder import Recorder
+    from ..course.grading.running import Graders
 
 _UNCONFINED = "The sandbox is off: submitted code runs with all of your own access."
 
@@ -22,17 +30,20 @@ _UNCONFINED = "The sandbox is off: submitted code runs with all of your own acce
 @app.command()
 def grade(
     name: Name,
-    student: Annotated[str | None, typer.Option(metavar="ID", help="Only this student.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Also what has not changed.")] = False,
+    student: Student = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Also grade what has not changed.")
+    ] = False,
     jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Notebooks at once. One for each core.")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Run N notebooks at once. One a core by default."),
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Grade on this Dask cluster.")
     ] = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
-    """Grade submitted/ into the gradebook, autograded/ and feedback/."""
+    """Grade what is new or changed in submitted/, and update the feedback."""
     from ..engine.pool import Pool, usable_cores
 
     graders: Graders
@@ -47,42 +58,19 @@ def grade(
     if no_sandbox:
         complain(_UNCONFINED)
     try:
-        course = this_course()
-        recorder = grade_course(
-            course, name, graders, jobs, student, force=force, sandboxed=not no_sandbox
-        )
+        # Imported after the workers have started, so that both warm up at once.
+        from ..course.grading.overview import overview
+        from ..course.grading.running import Request, grade_class
+
+        with this_gradebook() as book:
+            pattern = student or book.course.directory.student_id
+            request = Request(name, pattern, force, sandboxed=not no_sandbox)
+            grading = grade_class(book, request, graders, jobs, progress_bar)
     finally:
         graders.close()
-    if faults := sum(bool(r.held and r.is_our_fault) for r in recorder.records.values()):
-        raise Refusal(f"The grader failed on {faults} of the submissions. They have no score.")
-
-
-def grade_course(
-    course: Course,
-    name: str,
-    graders: Graders,
-    jobs: int,
-    student: str | None = None,
-    *,
-    force: bool = False,
-    sandboxed: bool = True,
-) -> Recorder:
-    from ..course.grading import choose_students, grade_class, students_to_grade
-    from ..course.loading import load_assignment
-    from ..course.recorder import Recorder
-    from .overview import show_overview
-
-    began = time.monotonic()
-    with changing(course) as book:
-        recorder = Recorder(course, book, load_assignment(course, book, name, sandboxed=sandboxed))
-        everyone = choose_students(course, name, student)
-        students = everyone if force else students_to_grade(course, recorder, everyone)
-        if students:
-            with progress_bar(f"Grading {name}", len(students)) as advance:
-                grade_class(course, recorder, students, graders, jobs, advance)
-        recorder.refresh()
-    show_overview(course, recorder, everyone, students, time.monotonic() - began)
-    return recorder
+    say("\n".join(overview(grading)))
+    if failed := [each.student for each in grading.held if each.record.is_grader_error]:
+        raise Refusal(f"The grader failed on the work of {some(failed)}, which has no score.")
 
 
 @app.command()
@@ -90,19 +78,19 @@ def score(
     name: Name,
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A notebook, or its folder.")],
     practice: Annotated[
-        bool, typer.Option("--practice", help="Use other inputs than the final grading does.")
+        bool, typer.Option("--practice", help="Use other hidden inputs than `grade` does.")
     ] = False,
-    junit: Annotated[Path | None, typer.Option(metavar="F", help="Write JUnit XML.")] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
     gradescope: Annotated[
-        Path | None, typer.Option(metavar="F", help="Write Gradescope's results.json.")
+        Path | None, typer.Option(metavar="FILE", help="Write Gradescope's results.json.")
     ] = None,
-    json: Annotated[Path | None, typer.Option(metavar="F", help="Write plain JSON.")] = None,
+    json: Annotated[Path | None, typer.Option(metavar="FILE", help="Write plain JSON.")] = None,
     min_score: Annotated[
         float | None, typer.Option(metavar="POINTS", help="Exit with status 3 below this score.")
     ] = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
-    """Grade one submission with the hidden tests, and record nothing.
+    """Grade one submission, print its score, and record nothing.
 
     Exit status: 0 graded, 1 could not start, 3 below --min-score, 4 held, 5 grader error.
     """
@@ -114,18 +102,15 @@ def score(
     if no_sandbox:
         complain(_UNCONFINED)
     with Pool() as pool:
-        from ..course.gradebook import open_gradebook
-        from ..course.loading import load_assignment
-        from ..reports.scoring import Destinations, score_submission
+        from ..course.assignment.loading import load_assignment
+        from ..standalone.scoring import Destinations, score_submission
 
-        course = this_course()
-        with open_gradebook(course) as book:
-            assignment = load_assignment(
-                course, book, name, sandboxed=not no_sandbox, practice=practice
-            )
-        destinations = Destinations(junit, gradescope, json)
-        ignore = course.directory.ignore
-        status = score_submission(assignment, path, pool, destinations, min_score, ignore)
+        with this_gradebook() as book:
+            assignment = load_assignment(book, name, sandboxed=not no_sandbox, practice=practice)
+        course, destinations = book.course, Destinations(junit, gradescope, json)
+        status = score_submission(
+            assignment, path, pool, destinations, min_score, course.directory.ignore, course.logs
+        )
     raise typer.Exit(status)
 
 
@@ -138,25 +123,19 @@ def accept(
     ] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Leave them without a score again.")] = False,
 ) -> None:
-    """Give the tests that have no score for this cause the scores that they fell to."""
-    from ..course.lms.standing import settled
-    from ..course.rulings import write_ruling
-    from ..engine.causes import is_about_meaning
-    from .overview import show_changes
+    """Settle the tests that have no score for one cause.
 
-    if as_passed and not is_about_meaning(cause):
-        raise Refusal(f"Those tests failed, so --as-passed is not for {cause}. Mark them by hand.")
-    course = this_course()
-    with changing(course) as book:
-        recorder = settled(course, book, name)
-        findings = (each for record in recorder.records.values() for each in record.cells.values())
-        known = {each["cause"] for each in findings if "cause" in each}
-        if cause not in (known := known | recorder.assignment.rulings.keys()):
-            listed = ", ".join(sorted(known)) or "none"
-            raise Refusal(f"No test of {name} lacks a score for {cause}. The causes are: {listed}.")
-        write_ruling(book, name, cause, None if undo else "passed" if as_passed else "fell")
-        recorder = settled(course, book, name)
-    show_changes(recorder)
+    They get the scores that they would have had without it. No notebook is run.
+    """
+    from ..course.grading import accepting
+    from ..course.grading.overview import describe_changes
+
+    with this_gradebook() as book:
+        changes = accepting.accept(
+            book, name, cause, None if undo else "passed" if as_passed else "fell"
+        )
+    for line in describe_changes(name, changes):
+        say(line)
     if undo:
         say(f"Tests of {name} with this cause have no score again.")
     else:
@@ -165,7 +144,7 @@ def accept(
 
 @app.command()
 def doctor() -> None:
-    """Say how this host confines student code, and prove it."""
+    """Say how this machine confines students' code, and prove it."""
     from ..engine.pool import require_grading_host
 
     require_grading_host()

@@ -9,18 +9,22 @@ import os
 import re
 import secrets
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 from nbgrader.apps.baseapp import NbGrader
+from nbgrader.converters import Autograde
 from nbgrader.coursedir import CourseDirectory
-from sqlalchemy.engine import make_url
+from sqlalchemy.engine import URL, make_url
 from traitlets import TraitError
 from traitlets.config.loader import Config, PyFileConfigLoader
 
 from ..authoring.own_modules import OwnModules
+from ..engine.submission import CLUTTER, is_ignored
 from ..errors import Refusal
 from ..sandbox.policy import Policy
 from .settings import MLGrader
@@ -35,16 +39,24 @@ _STEPS = (
     "autograded",
     "feedback",
 )
+_OUR_FOLDERS = ("assignments", "collected", "editions", "reports", "uploads")
+_QUIET_WAIT_SECONDS = 2
 
 
 class Course:
     def __init__(
         self, config: Config, directory: CourseDirectory, modules: OwnModules | None = None
     ) -> None:
+        # Tells the user something that is no part of a command's result.
+        self.notify: Callable[[str], None] = lambda message: None
         self.config = config
         self.directory = directory
         self.root = Path(directory.root).resolve()
         self.state = self.root / ".mlgrader"
+        self.logs = self.state / "logs"
+        self._lock = FileLock(self.state / "lock")
+        self._configured: dict[object, object] = {}
+        self._autograde = partial(Autograde, directory)
         self.modules = modules or OwnModules(self.root)
         if unknown := set(config.MLGrader) - set(MLGrader.class_trait_names(config=True)):
             raise Refusal(f"nbgrader_config.py: there is no setting c.MLGrader.{min(unknown)}.")
@@ -74,10 +86,25 @@ class Course:
         return cls(app.config, directory, modules)
 
     def configured(self, kind: Callable[..., Any]) -> Any:
+        """One of nbgrader's classes with the course's settings, made once."""
         try:
-            return kind(config=self.config)
+            if kind not in self._configured:
+                self._configured[kind] = kind(config=self.config)
+            return self._configured[kind]
         except TraitError as error:
             raise Refusal(f"nbgrader_config.py: {error}") from error
+
+    @property
+    def autograde(self) -> Autograde:
+        return self.configured(self._autograde)
+
+    @property
+    def gradebook_url(self) -> URL:
+        file = os.path.abspath(os.path.join(self.directory.root, "gradebook.db"))
+        # nbgrader pastes the path into a URL, where a `?` would end it.
+        if self.directory.db_url == f"sqlite:///{file}":
+            return URL.create("sqlite", database=file)
+        return make_url(self.directory.db_url)
 
     def folder(self, step: str, assignment: str, student: str = ".") -> Path:
         """`step` is source, release, submitted, autograded or feedback."""
@@ -89,10 +116,11 @@ class Course:
         gap = secrets.token_hex()
         before, _, after = str(self.folder("submitted", assignment, gap)).partition(gap)
         pattern = re.compile(f"{re.escape(before)}([^/]+){re.escape(after)}")
-        paths = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
+        paths = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}", include_hidden=True)
         found = (pattern.fullmatch(path) for path in paths if not os.path.isfile(path))
         excluded = self.directory.student_id_exclude.split(",")
-        return sorted(match[1] for match in found if match and match[1] not in excluded)
+        names = (match[1] for match in found if match and match[1] not in excluded)
+        return sorted(name for name in names if not (name[0] == "." and is_ignored(name, CLUTTER)))
 
     def authored(self, names: list[str]) -> list[Path]:
         """The folders in assignments/ with these names, or all of them."""
@@ -138,9 +166,9 @@ class Course:
 
     def policy(self, assignment: str = "assignment", *, sandboxed: bool) -> Policy:
         private = [self.root / getattr(self.directory, f"{step}_directory") for step in _STEPS]
-        private += [self.root / name for name in ("assignments", "collected", "reports", "uploads")]
+        private += [self.root / name for name in _OUR_FOLDERS]
         private += [self.state, self.root / ".git", self.root / "nbgrader_config.py"]
-        url = make_url(self.directory.db_url)
+        url = self.gradebook_url
         if url.get_backend_name() == "sqlite" and url.database:
             private.append(Path(url.database))
         if exchange := self.config.Exchange.get("root"):
@@ -167,18 +195,35 @@ class Course:
             home=str(Path.home()),
         )
 
-    @contextlib.contextmanager
-    def locked(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
-        """One command at a time changes a course. The lock goes when its process does."""
+    def locked(self) -> contextlib.AbstractContextManager[object]:
+        """Held while mlgrader writes to the course, which `grade` does for a moment at a time.
+
+        A lock goes when its process does.
+        """
+        return self._acquire(self._lock)
+
+    def reserved(
+        self, assignment: str, *, wait: bool = True
+    ) -> contextlib.AbstractContextManager[object]:
+        """Held throughout a command that grades the assignment or changes its files.
+
+        Take it before `locked`.
+        """
+        lock = FileLock(self.state / f"lock-{quote(assignment, safe='')}")
+        refusal = Refusal(f"Another command is at work on {assignment}. Try again when it ends.")
+        return self._acquire(lock, None if wait else refusal)
+
+    def _acquire(
+        self, lock: BaseFileLock, refusal: Refusal | None = None
+    ) -> contextlib.AbstractContextManager[object]:
         self.state.mkdir(exist_ok=True)
-        lock = FileLock(self.state / "lock")
         try:
-            held = lock.acquire(blocking=False)
+            return lock.acquire(_QUIET_WAIT_SECONDS)
         except Timeout:
-            on_wait()
-            held = lock.acquire()
-        with held:
-            yield
+            if refusal:
+                raise refusal from None
+        self.notify("Waiting for another mlgrader command in this course.")
+        return lock.acquire()
 
 
 def _read_config(root: Path) -> Config:

@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
-from typing import Any
 
-from ..notebook.cells import Cell, Slot
+from ..notebook.cells import Slot
+from ..notebook.comments import without_comments
+from ..notebook.handouts import Handout
 from ..sandbox.policy import Policy
 from .causes import Ruling
-
-
-@dataclass(frozen=True)
-class Handout:
-    name: str
-    slots: tuple[Slot, ...]
-    # The instructor's solved notebook. Empty if the course does not have it.
-    solution: tuple[Cell, ...] = ()
-    metadata: dict[str, Any] = field(default_factory=dict)
+from .records import cell_key
 
 
 @dataclass(frozen=True)
@@ -40,23 +34,45 @@ class Assignment:
 
     def label(self, handout: Handout, slot: Slot) -> str:
         """A graded cell's name in tables."""
-        name = slot.released.grade_id or ""
-        name = name.removeprefix("test_") if slot.role == "check" else name
+        name = slot.exercise or slot.released.grade_id or ""
         return f"{handout.name}/{name}" if len(self.handouts) > 1 else name
 
     @cached_property
-    def fingerprint(self) -> str:
-        """Changes with anything that could change a score."""
-        slots = [
-            (handout.name, slot.released, slot.role, slot.source, slot.points)
+    def points_by_cell(self) -> dict[str, float]:
+        return {
+            cell_key(handout.name, slot.released.grade_id): slot.points
             for handout in self.handouts
             for slot in handout.slots
-        ]
-        # Spelled as in format 1, so that the results that it stored stay current.
-        limits = f"{repr(self.policy.limits)[:-1]}, open_files=256)"
-        settings = f"({self.editable!r}, {self.cell_seconds!r}, {self.ignored_stderr!r}, {limits})"
-        facts = {"suite": self.suite or b"", "rest": f"({slots!r}, {settings})".encode()}
-        return digest_files(facts) + digest_files(self.files)
+            if slot.points is not None
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything in here that could change a score, but not with prose or comments.
+
+        Rulings are left out, because they apply to a result that is already made.
+        """
+        notebooks = [(each.name, list(_what_is_graded(each))) for each in self.handouts]
+        limits = self.cell_seconds, astuple(self.policy.limits)
+        facts = ascii((notebooks, self.editable, self.ignored_stderr, limits)).encode()
+        return digest_files({"suite": self.suite or b"", "rest": facts}) + digest_files(self.files)
+
+    @cached_property
+    def wording(self) -> str:
+        """Changes with every edit to a handout."""
+        editions = [(each.slots, each.earlier) for each in self.handouts]
+        return digest_files({"handouts": ascii(editions).encode()})
+
+
+def _what_is_graded(handout: Handout) -> Iterator[object]:
+    for slot in handout.slots:
+        if slot.role == "answer" or slot.points is not None:
+            yield slot.released.grade_id, slot.released.kind, slot.role, slot.points
+        if slot.released.kind == "code" and (code := without_comments(slot.source)):
+            yield code, without_comments(slot.released.source), slot.role, slot.is_skipped
+    # The solution's run decides how each test is read.
+    solution = (cell.source for cell in handout.solution if cell.kind == "code")
+    yield from filter(None, map(without_comments, solution))
 
 
 def digest_files(files: dict[str, bytes]) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from ..notebook.locating import is_notebook
 from ..sandbox.files import Files, overlay
 from .assignment import Assignment
 from .imports import module_of
-from .locating import is_notebook
 
 BOOKKEEPING = ("timestamp.txt", "submission_secret.txt")
 _MAX_NOTEBOOK_COPY = 5 * 2**20

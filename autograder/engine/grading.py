@@ -7,22 +7,23 @@ import platform
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..errors import Refusal
+from ..errors import Held, Refusal
 from ..judge.storage import load_suite
 from ..judge.verdicts import Status, Verdict
 from ..notebook.cells import Placed
+from ..notebook.handouts import Handout
+from ..notebook.locating import Located, NotLocated, locate
 from ..notebook.repair import repair
 from ..sandbox.client import ForkServer
 from ..sandbox.files import Files
 from ..sandbox.proof import require_proof
 from ..wire.messages import CellRun
 from . import pictures
-from .assignment import Assignment, Handout
+from .assignment import Assignment
 from .blame import Blame, has_leads, likeliest
 from .denials import Denials, is_installed
 from .folder import Leavings, working_folder
 from .imports import imported_modules, preloadable, tolerated_packages
-from .locating import Located, locate
 from .marking import mark_cell
 from .privacy import Censor
 from .results import GradedCell, GradedNotebook, Mark, Result
@@ -56,13 +57,16 @@ class Grader:
     def grade(self, files: Files) -> Result:
         """Raises `Held` where no fair score can be given."""
         handouts = self._assignment.handouts
-        found = locate(self._assignment, files)
+        try:
+            found = locate(self._assignment.name, handouts, files)
+        except NotLocated as problem:
+            raise Held(str(problem)) from None
         censor = Censor((slot for each in handouts for slot in each.slots), self._server.layout)
-        notebooks, notes, alerts, leavings = [], [], [], Leavings()
+        notebooks, notes, flags, leavings = [], [], [], Leavings()
         for handout in handouts:
             located = found.pop(handout.name, None)
             if located is None:
-                alerts.append(f"{handout.name}.ipynb was not handed in, and scores 0")
+                flags.append(f"{handout.name}.ipynb was not handed in, and scores 0")
                 notebooks.append(_absent(handout))
                 continue
             if located.path != f"{handout.name}.ipynb":
@@ -72,7 +76,7 @@ class Grader:
                 handout, located, files, leavings, censor, is_last=not found
             )
             notebooks.append(notebook)
-        return Result(tuple(notebooks), tuple(notes), tuple(alerts))
+        return Result(tuple(notebooks), tuple(notes), tuple(flags))
 
     def _grade_notebook(
         self,
@@ -106,7 +110,7 @@ class Grader:
             if mark and mark.verdict:
                 mark = replace(mark, verdict=_without_paths(mark.verdict, censor))
             graded.append(GradedCell(placed, ran, censor.shown(placed, ran, number), mark))
-        notebook = GradedNotebook(handout.name, tuple(graded))
+        notebook = GradedNotebook(handout.name, tuple(graded), located.path)
         if wanted is not None:
             work = self._server.layout.root / self._server.layout.work
             private = {os.path.relpath(path, work) for path in run.private_files}
@@ -145,4 +149,4 @@ def _absent(handout: Handout) -> GradedNotebook:
         if slot and slot.points is not None and slot.released.grade_id:
             mark = Mark(slot.released.grade_id, slot.points, 0.0, Status.NOT_ATTEMPTED)
         cells.append(GradedCell(placed, CellRun(), CellRun(), mark))
-    return GradedNotebook(handout.name, tuple(cells), was_submitted=False)
+    return GradedNotebook(handout.name, tuple(cells), path="")

@@ -10,10 +10,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from ..notebook.handouts import Handout
 from ..notebook.names import parse
 from ..runner.bans import HARMLESS
 from ..sandbox.paths import OUR_PACKAGES
-from .assignment import Assignment, Handout
+from .assignment import Assignment
 
 # These start no threads when imported, so a fork of a process that has them is sound.
 _FORKABLE = {"matplotlib", "mpl_toolkits", "networkx", "nose", "numpy", "pandas", "PIL", "pytest"}

@@ -20,7 +20,7 @@ def mark_cell(placed: Placed, run: CellRun, verdicts: Mapping[str, Verdict]) -> 
         return None
     mark = partial(Mark, slot.released.grade_id, slot.points)
     if slot.role == "check":
-        verdict = verdicts[slot.released.grade_id.removeprefix("test_")]
+        verdict = verdicts[slot.exercise]
         # The gradebook has the last word on what an exercise is worth.
         score = slot.points * verdict.score / verdict.points if verdict.failed else slot.points
         return mark(round(score, 4), verdict.status, verdict=verdict)

@@ -34,7 +34,7 @@ def usable_cores() -> int:
 class _Worker:
     def __init__(self) -> None:
         require_grading_host()
-        # Only now, so that Windows can import this module.
+        # Imported here, because it does not import on Windows and this module must.
         from ..sandbox.environment import ONE_THREAD, python_command
 
         self.prepared_for: object = None
@@ -48,7 +48,7 @@ class _Worker:
 
     def ask(self, kind: str, content: object) -> Any:
         assert self.process.stdin is not None and self.process.stdout is not None
-        # One that has died is found out when its reply is due.
+        # If the worker has died, reading its reply below reports that.
         with contextlib.suppress(OSError, ValueError):
             pickle.dump((kind, content), self.process.stdin)
             self.process.stdin.flush()
@@ -78,7 +78,7 @@ class Pool:
         """Start `warm` processes now, so that they are ready when the assignment is."""
         self._lock = threading.Lock()
         self._is_closed = False
-        # Windows is refused only when a notebook must run: `grade` may have just marks to refresh.
+        # On Windows, fail only once a notebook must run: `grade` may only have pages to redraw.
         self._idle = [_Worker() for _ in range(warm if _CAN_FORK else 0)]
         self._all = set(self._idle)
 
@@ -107,7 +107,7 @@ class Pool:
             return self._grade(assignment, files)
 
     def _grade(self, assignment: Assignment, files: Files) -> Result:
-        purpose = assignment.fingerprint, assignment.policy
+        purpose = assignment.fingerprint, assignment.wording, assignment.policy
         worker = self._take(purpose)
         is_sound = False
         try:

@@ -26,6 +26,7 @@ class Mark:
     # The key of the doubt's `Cause`, if it has one, and the score that the test would have had.
     cause: str = ""
     fell: float | None = None
+    # See `Cause.is_weak`.
     is_weakly_doubted: bool = False
 
     @property
@@ -41,6 +42,7 @@ class Mark:
         return Mark(self.name, self.points, self.fell, self.status, verdict=self.verdict)
 
     def ruled(self, rulings: Rulings) -> Mark:
+        """With the score that `mlgrader accept` gave to its cause, if any."""
         score = ruled_score(self.cause, self.fell, self.points, rulings)
         if score is None:
             return self
@@ -61,11 +63,16 @@ class GradedCell:
 class GradedNotebook:
     name: str
     cells: tuple[GradedCell, ...]
-    was_submitted: bool = True
+    # Where it was in the submission. Empty if it was not handed in.
+    path: str
     # The images that its cells link to or saved, as far as the student may see them.
     pictures: Files = field(default_factory=dict)
     # All the images that it saved.
     saved: Files = field(default_factory=dict)
+
+    @property
+    def was_submitted(self) -> bool:
+        return bool(self.path)
 
     @property
     def marks(self) -> list[Mark]:
@@ -77,8 +84,8 @@ class Result:
     notebooks: tuple[GradedNotebook, ...]
     # What was repaired. The student sees these too.
     notes: tuple[str, ...] = ()
-    # What the instructor should look at, besides any doubtful marks.
-    alerts: tuple[str, ...] = ()
+    # What the instructor should look at, besides the marks that are in doubt.
+    flags: tuple[str, ...] = ()
 
     @property
     def marks(self) -> Iterator[Mark]:
@@ -93,8 +100,8 @@ class Result:
         return sum(mark.points for mark in self.marks)
 
     @property
-    def flags(self) -> list[str]:
-        return [*self.alerts, *(f"{mark.name}: {mark.doubt}" for mark in self.marks if mark.doubt)]
+    def flags_and_doubts(self) -> list[str]:
+        return [*self.flags, *(f"{mark.name}: {mark.doubt}" for mark in self.marks if mark.doubt)]
 
     def with_marks(self, remark: Callable[[str, GradedCell], Mark | None]) -> Result:
         """`remark` gets a notebook's name and one of its cells."""

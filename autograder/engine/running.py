@@ -14,12 +14,13 @@ from ..judge.session import Session, TooManyRestarts
 from ..judge.suite import Suite
 from ..judge.verdicts import Verdict
 from ..notebook.cells import Placed
+from ..notebook.handouts import Handout
 from ..notebook.repair import repair
 from ..sandbox.client import ForkServer
 from ..sandbox.files import Files
 from ..wire.channel import Stopped
 from ..wire.messages import ALL_PATCHES, CellRun, Output, Preparation
-from .assignment import Assignment, Handout
+from .assignment import Assignment
 from .folder import Leavings
 from .imports import pins
 

@@ -14,7 +14,6 @@ import signal
 import sys
 import threading
 import traceback
-from pathlib import Path
 from typing import Any
 
 from ..errors import GraderError, Held, Refusal
@@ -41,12 +40,14 @@ def main() -> None:
                     gc.freeze()
                 elif grader is not None:
                     reply = grader.grade(content)
+            except GraderError as error:
+                reply = GraderError(str(error), traceback.format_exc())
             except (Held, Refusal) as error:
                 reply = error
             except Exception as error:
-                where = traceback.extract_tb(error.__traceback__)[-1]
-                place = f"{Path(where.filename).name}, line {where.lineno}"
-                reply = GraderError(f"the grader failed with {error!r:.300} ({place})")
+                reply = GraderError(
+                    f"the grader failed with {error!r:.300}", traceback.format_exc()
+                )
             pickle.dump(reply, replies)
             replies.flush()
     os._exit(0)

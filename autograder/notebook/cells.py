@@ -22,7 +22,9 @@ class Cell:
     # File name to MIME type to base64, for images pasted into a markdown cell.
     attachments: dict[str, dict[str, str]] = field(default_factory=dict)
     # nbgrader's digest of the cell as it was released to this student.
-    checksum: str | None = field(default=None, repr=False, compare=False)
+    checksum: str | None = None
+    # Its nbgrader label says that it is the instructor's.
+    is_locked: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Slot:
     metadata: dict[str, Any] = field(default_factory=dict)
     # The instructor has tagged it as a cell that is never run.
     is_skipped: bool = False
+    # For a check, the exercise that it stands for.
+    exercise: str = ""
 
     @property
     def is_locked(self) -> bool:

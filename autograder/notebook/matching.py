@@ -32,6 +32,7 @@ class Matching:
             self._by_similarity()
             self.recognised = set(self.found)
             self._by_position()
+            self._by_old_label()
             self._set_copies_aside()
 
     def is_unchanged(self, slot: int) -> bool:
@@ -77,8 +78,7 @@ class Matching:
             holders[getattr(self._cells[cell], attribute)].append(cell)
         for slot in self._free_slots():
             key = getattr(self._slots[slot].released, attribute)
-            # Tools that strip notebooks renumber cells 0, 1, 2, which identifies nothing.
-            if key and not (attribute == "id" and key.isdigit() and len(key) < 5):
+            if identifying(key) if attribute == "id" else key:
                 self._choose(slot, holders.pop(key, []))
 
     def _by_text(self) -> None:
@@ -116,9 +116,9 @@ class Matching:
             self._choose(index, code or candidates)
 
     def _by_similarity(self) -> None:
-        lines = {cell: _lines(self._cells[cell].source) for cell in self._free_cells()}
+        lines = {cell: distinct_lines(self._cells[cell].source) for cell in self._free_cells()}
         for slot in self._free_slots():
-            released = _lines(self._slots[slot].released.source)
+            released = distinct_lines(self._slots[slot].released.source)
             if self._slots[slot].role == "answer" or not released:
                 continue
             shares = {
@@ -142,6 +142,19 @@ class Matching:
                     break
                 cell += 1
 
+    def _by_old_label(self) -> None:
+        """A locked cell under a name that the handout no longer has, where one is missing."""
+        names = {slot.released.grade_id for slot in self._slots}
+        for slot in self._free_slots():
+            handout, cell = self._slots[slot], self._previous(slot) + 1
+            while handout.is_locked and cell < len(self._cells) and cell not in self._taken:
+                own = self._cells[cell]
+                is_old = own.is_locked and own.grade_id not in names
+                if is_old and own.kind == handout.released.kind:
+                    self._claim(slot, cell)
+                    break
+                cell += 1
+
     def _set_copies_aside(self) -> None:
         """A second copy of a handout cell, or the rest of a locked cell that was split."""
         handout = {
@@ -161,5 +174,10 @@ class Matching:
                 self.spare.add(cell)
 
 
-def _lines(source: str) -> frozenset[str]:
+def identifying(cell_id: str | None) -> str | None:
+    """Tools that strip notebooks renumber cells 0, 1, 2, which identifies nothing."""
+    return None if cell_id and cell_id.isdigit() and len(cell_id) < 5 else cell_id
+
+
+def distinct_lines(source: str) -> frozenset[str]:
     return frozenset(filter(None, map(squeeze, source.splitlines())))

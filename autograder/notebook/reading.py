@@ -57,6 +57,7 @@ def _read_cell(cell: object, number: int) -> Cell:
         source=re.sub("\r\n?", "\n", source).encode(errors="replace").decode(),
         grade_id=_text(labels.get("grade_id")),
         checksum=_text(labels.get("checksum")),
+        is_locked=labels.get("locked") is True and not labels.get("solution"),
         # Colab keeps a cell's id in its metadata.
         id=_text(cell.get("id") or metadata.get("id")),
         attachments={

@@ -135,7 +135,7 @@ class _Builder:
         if cell is not None and not self._matching.is_unchanged(index):
             self._note(slot, "differed from the handout, and was restored")
             if is_code:
-                current = slot.metadata.get("nbgrader", {}).get("checksum")
+                current = slot.released.checksum
                 added = additions(
                     slot.released.source,
                     cell.source,

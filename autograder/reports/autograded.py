@@ -8,26 +8,45 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..engine.assignment import Handout
-from ..engine.results import GradedCell, GradedNotebook
+from ..engine.records import cell_key
+from ..engine.results import GradedCell, GradedNotebook, Mark
+from ..notebook.handouts import Handout
+from ..scores import Scores
 from ..wire.messages import JSON_TYPES, Output
 from .markup import images_as_markdown, sanitise
+from .remarks import lateness
 from .summary import explain_verdict
-from .text import printable
+from .text import one_line, printable
 
 # The formgrader renders HTML in markdown, scripts included. A space makes a tag into text, and
 # changes nothing in a formula such as $a<b$.
 _TAG = re.compile(r"<(?!/?(?:b|br|code|em|hr|i|li|ol|p|strong|sub|sup|u|ul)/?>)(?=[A-Za-z/!?])")
 
 
-def autograded_notebook(handout: Handout, notebook: GradedNotebook) -> bytes:
-    cells = [_cell(cell, number) for number, cell in enumerate(notebook.cells, 1)]
-    document = {"cells": cells, "metadata": handout.metadata, "nbformat": 4, "nbformat_minor": 5}
+def autograded_notebook(
+    handout: Handout, notebook: GradedNotebook, scores: Scores, stamp: str
+) -> bytes:
+    """`stamp` goes in its metadata, to tell later what it was made from."""
+    cells = [_cell(handout, cell, scores, number) for number, cell in enumerate(notebook.cells, 1)]
+    if text := banner(scores):
+        cells.insert(0, {"cell_type": "markdown", "id": "banner", "metadata": {}, "source": text})
+    metadata = {**handout.metadata, "mlgrader": stamp}
+    document = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(document).encode()
 
 
-def _cell(graded: GradedCell, number: int) -> dict[str, Any]:
-    placed = graded.placed
+def banner(scores: Scores) -> str:
+    """What a marker should know, and the formgrader has no place for."""
+    if scores.record.held:
+        reason = _TAG.sub("< ", one_line(scores.record.held))
+        return f"**Held, with no score.** Below is what was graded before.\n\n    {reason}"
+    if scores.late:
+        return f"**This is {lateness(scores.late)}.** Any penalty comes off the total."
+    return ""
+
+
+def _cell(handout: Handout, graded: GradedCell, scores: Scores, number: int) -> dict[str, Any]:
+    placed = handout.reworded(graded.placed)
     cell = {
         "cell_type": placed.cell.kind,
         "id": f"cell-{number}",
@@ -36,17 +55,17 @@ def _cell(graded: GradedCell, number: int) -> dict[str, Any]:
     }
     if placed.cell.kind == "code":
         count = number if placed.run_as else None
-        return {**cell, "execution_count": count, "outputs": list(_outputs(graded, number))}
+        name = placed.slot.released.grade_id if placed.slot else None
+        mark = scores.record.marks.get(cell_key(handout.name, name)) if name else None
+        return {**cell, "execution_count": count, "outputs": list(_outputs(graded, mark, number))}
     if placed.changed:
         cell["source"] = _TAG.sub("< ", images_as_markdown(placed.cell.source))
     return {**cell, "attachments": placed.cell.attachments} if placed.cell.attachments else cell
 
 
-def _outputs(graded: GradedCell, number: int) -> Iterator[dict[str, Any]]:
-    if graded.mark and graded.mark.verdict:
-        yield _output(
-            Output("stdout", {"text/plain": explain_verdict(graded.mark.verdict)}), number
-        )
+def _outputs(graded: GradedCell, mark: Mark | None, number: int) -> Iterator[dict[str, Any]]:
+    if mark and mark.verdict:
+        yield _output(Output("stdout", {"text/plain": explain_verdict(mark.verdict)}), number)
     for output in graded.run.outputs:
         yield _output(output, number)
     for failure in graded.run.failures:

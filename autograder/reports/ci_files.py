@@ -55,7 +55,7 @@ def plain_json(assignment: str, result: Result | Held) -> bytes:
         if (mark := cell.mark)
     ]
     totals = {"score": result.score, "max_score": result.points}
-    notes = {"notes": result.notes, "flags": result.flags}
+    notes = {"notes": result.notes, "flags": result.flags_and_doubts}
     return _encode(
         {"assignment": assignment, "status": "graded", **totals, **notes, "tests": tests}
     )

@@ -8,15 +8,17 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..engine.assignment import Assignment
+from ..engine.records import cell_key
 from ..judge.storage import load_suite
 from ..judge.suite import FrozenExercise
 from ..judge.verdicts import Status
+from ..scores import Line, Scores
 from . import markup
-from .feedback import Sheet
+from .attention import open_flags, unscored_by_cause
 from .pages import template
+from .remarks import remarks
 from .similarity import Answers, near_public, similar_pairs
 
 _BINS = 13
@@ -24,20 +26,6 @@ _MOST_PAIRS = 30
 # A test that fewer than this share of those who tried it pass may itself be wrong.
 _SUSPECT_RATE = 0.15
 _LEAST_TRIES = 5
-
-
-@dataclass(frozen=True)
-class Submission:
-    """What the gradebook knows of one student. Cells are named "notebook/cell"."""
-
-    # The feedback page of each notebook, relative to the report.
-    links: dict[str, str]
-    sheets: dict[str, Sheet]
-    held: str
-    flags: list[str]
-    notes: list[str]
-    cells: dict[str, dict[str, Any]]
-    answers: dict[str, str]
 
 
 @dataclass
@@ -63,63 +51,54 @@ class Row:
 
 def draw_report(
     assignment: Assignment,
-    everyone: Mapping[str, Submission],
-    unscored: Sequence[tuple[str, list[str], list[str]]],
+    everyone: Mapping[str, Scores],
+    links: Mapping[str, str],
     reference: Answers,
 ) -> str:
-    """`unscored` has, for each cause, what happened, what to do, and to whom.
-
-    `reference` holds the reference's code for each exercise that has any.
-    """
-    scored = {student: each for student, each in everyone.items() if each.sheets and not each.held}
-    totals = {s: sum(sheet.score for sheet in each.sheets.values()) for s, each in scored.items()}
-    exercises = (
-        {exercise.name: exercise for exercise in load_suite(assignment.suite).exercises}
-        if assignment.suite
-        else {}
-    )
+    """`links` lead to students' feedback. `reference` has the reference's code, by exercise."""
+    scored = {student: scores for student, scores in everyone.items() if scores.is_current}
+    totals = [scores.total for scores in scored.values()]
+    answers = {student: scores.record.answers for student, scores in scored.items()}
+    suite = load_suite(assignment.suite).exercises if assignment.suite else ()
+    exercises = {exercise.name: exercise for exercise in suite}
     rows, mistakes, unnamed = [], [], []
     stubs, model, in_reference = {}, {}, {}
     for handout in assignment.handouts:
         solved = {cell.grade_id: cell.source for cell in handout.solution}
         for slot in handout.slots:
             cell, label = slot.released.grade_id or "", assignment.label(handout, slot)
-            key = f"{handout.name}/{cell}"
             if slot.role == "answer" and slot.released.kind == "code":
+                key = cell_key(handout.name, cell)
                 stubs[key] = slot.released.source
                 model[key] = solved.get(cell, "")
                 in_reference[key] = reference.get(cell, "")
             if slot.points is None:
                 continue
-            exercise = exercises.get(cell.removeprefix("test_")) if slot.role == "check" else None
-            rows.append(_row(label, slot.points, handout.name, cell, scored, exercise))
-            named, alike = _group_failures(key, scored)
+            exercise = exercises.get(slot.exercise)
+            lines = {s: each.sheets[handout.name].lines[cell] for s, each in scored.items()}
+            rows.append(_row(label, slot.points, list(lines.values()), exercise))
+            named, alike = _group_failures(lines)
             hints = exercise.hints if exercise else {}
             mistakes += [(label, name, hints.get(name, ""), group) for name, group in named.items()]
             for group in (group for group in alike.values() if len(group) > 1):
-                example = scored[group[0]].answers.get(
-                    f"{handout.name}/{cell.removeprefix('test_')}", ""
-                )
+                example = answers[group[0]].get(cell_key(handout.name, slot.exercise), "")
                 unnamed.append((label, group, example))
-    answers = {student: each.answers for student, each in scored.items()}
     public = near_public(
         answers, stubs, {"the model solution": model, "the reference": in_reference}
     )
-    points = sum(row.points for row in rows)
+    points = sum(assignment.points_by_cell.values())
     return template("report.html").render(
         title=assignment.name,
         everyone=everyone,
-        unscored=unscored,
-        totals=totals,
+        pages=links,
+        unscored=unscored_by_cause(scored.values()),
+        flags={student: open_flags(scores) for student, scores in scored.items()},
+        remarks=lambda scores: [*remarks(scores), *scores.record.notes[:3]],
+        graded=len(scored),
         points=points,
-        median=statistics.median(totals.values()) if totals else 0,
-        bins=_histogram(list(totals.values()), points),
-        to_mark=sum(
-            entry.needs_review
-            for each in scored.values()
-            for sheet in each.sheets.values()
-            for entry in sheet.entries.values()
-        ),
+        median=statistics.median(totals) if totals else 0,
+        bins=_histogram(totals, points),
+        to_mark=sum(line.needs_marking for scores in scored.values() for line in scores.lines),
         rows=rows,
         mistakes=sorted(mistakes, key=lambda mistake: -len(mistake[3])),
         unnamed=sorted(unnamed, key=lambda group: -len(group[1]))[:_MOST_PAIRS],
@@ -130,44 +109,32 @@ def draw_report(
     )
 
 
-def _row(
-    label: str,
-    points: float,
-    notebook: str,
-    cell: str,
-    scored: Mapping[str, Submission],
-    exercise: FrozenExercise | None,
-) -> Row:
-    scores, findings, blank = [], [], 0
-    for each in scored.values():
-        finding = each.cells.get(f"{notebook}/{cell}", {})
-        score = each.sheets[notebook].entries[cell].score
-        if finding.get("status") == Status.NOT_ATTEMPTED and not score:
+def _row(label: str, points: float, lines: Sequence[Line], exercise: FrozenExercise | None) -> Row:
+    scores, failed, blank = [], [], 0
+    for line in lines:
+        if line.mark and line.mark.status is Status.NOT_ATTEMPTED and not line.earned:
             blank += 1
-        elif score is not None:
-            scores.append(score)
-            findings.append(finding)
+        elif line.earned is not None:
+            scores.append(line.earned)
+            if line.mark and line.mark.verdict:
+                failed.append({case.name for case in line.mark.verdict.failed})
     mean = statistics.fmean(scores) if scores else None
     row = Row(label, sum(score >= points for score in scores), len(scores), points, mean, blank)
-    judged = [finding["failed"] for finding in findings if "failed" in finding]
     for case in exercise.cases if exercise else ():
-        passed = sum(case.name not in failed for failed in judged)
-        row.cases.append(Row(case.title + " (hidden)" * case.hidden, passed, len(judged)))
+        passed = sum(case.name not in names for names in failed)
+        row.cases.append(Row(case.title + " (hidden)" * case.hidden, passed, len(failed)))
     return row
 
 
-def _group_failures(
-    key: str, scored: Mapping[str, Submission]
-) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+def _group_failures(lines: Mapping[str, Line]) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """Students by known mistake, and the others by their wrong answer."""
     named, alike = defaultdict(list), defaultdict(list)
-    for student, each in scored.items():
-        finding = each.cells.get(key, {})
-        names = Counter(filter(None, finding.get("failed", {}).values()))
-        if names:
-            named[names.most_common(1)[0][0]].append(student)
-        elif finding.get("signature"):
-            alike[finding["signature"]].append(student)
+    for student, line in lines.items():
+        if verdict := line.mark and line.mark.verdict:
+            if names := Counter(case.mistake for case in verdict.failed if case.mistake):
+                named[names.most_common(1)[0][0]].append(student)
+            elif verdict.signature:
+                alike[verdict.signature].append(student)
     return named, alike
 
 

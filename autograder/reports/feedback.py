@@ -1,128 +1,108 @@
-"""A student's feedback page.
-
-The page is drawn once, with gaps for its marks. Those are filled from the gradebook, and filled
-again when a mark is entered by hand, with no need to run the notebook again.
-"""
+"""A student's feedback page, drawn from their scores and the transcript of their notebook."""
 
 from __future__ import annotations
 
 import base64
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import zip_longest
 from pathlib import PurePosixPath
-from typing import Any
 from urllib.parse import quote, unquote
 
 from markupsafe import Markup
 
 from ..engine.assignment import Assignment
+from ..engine.records import Transcript, cell_key
 from ..engine.results import GradedCell, GradedNotebook
 from ..judge.verdicts import Status
 from ..notebook.cells import Cell
+from ..notebook.handouts import Handout
+from ..scores import Scores, State
 from ..wire.messages import CHART_TYPES, IMAGE_TYPES, Output
 from . import markup
 from .pages import template
+from .remarks import lateness
 
-# No student can forge one: their text is escaped, and their HTML loses its comments.
-_GAP = re.compile(r"<!--gap ([^ >]+)-->.*?<!--end-->", re.S)
 _MAX_FORMATTED_PAGE = 500_000
 # A cell can link to one file any number of times.
 _MAX_LINKED_BYTES = 40 * 2**20
 _IMAGE_SUBTYPES = {".jpg": "jpeg", ".svg": "svg+xml"}
 
 
-@dataclass(frozen=True)
-class Entry:
-    """One cell's line in the gradebook. A cell that only takes a comment has no points."""
-
-    points: float | None
-    # None until it is graded.
-    score: float | None
-    comment: str = ""
-    is_manual: bool = False
-    needs_review: bool = False
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A notebook's lines in the gradebook."""
-
-    entries: dict[str, Entry]
-    penalty: float = 0
-
-    @property
-    def graded(self) -> dict[str, Entry]:
-        return {name: entry for name, entry in self.entries.items() if entry.points is not None}
-
-    @property
-    def points(self) -> float:
-        return sum(entry.points or 0 for entry in self.entries.values())
-
-    @property
-    def score(self) -> float:
-        return sum(entry.score or 0 for entry in self.entries.values()) - self.penalty
-
-    @property
-    def pending(self) -> float:
-        return sum(entry.points or 0 for entry in self.entries.values() if entry.score is None)
-
-
 def draw_page(
-    assignment: Assignment, student: str, notebook: GradedNotebook, notes: Sequence[str]
+    assignment: Assignment, handout: Handout, scores: Scores, transcript: Transcript
 ) -> str:
+    """With only the scores, if the transcript lacks this notebook."""
+    record, sheet = scores.record, scores.sheets.get(handout.name)
+    notebook = next((n for n in transcript.notebooks if sheet and n.name == handout.name), None)
+    notes = record.notes if sheet else ()
+    cells: list[Mapping[str, object]] = []
+    saved: dict[str, str | None] = {}
+    if notebook and notebook.was_submitted:
+        cells, saved = _cells(assignment, handout, notebook, scores)
+    elif notebook:
+        notes = ("This notebook was not handed in.",)
+    parts = transcript.pages.get(handout.name, ()) if sheet else ()
+    lines = map((sheet.lines if sheet else {}).get, parts[1::2])
+    # A crash's message may quote a hidden test.
+    why = "the grader failed, through no fault of yours" if record.is_grader_error else record.held
+    return template("feedback.html").render(
+        title=assignment.name + f": {handout.name}" * (len(assignment.handouts) > 1),
+        student=scores.student,
+        sheet=sheet,
+        held=f"It could not be graded: {why}.",
+        has_changed=scores.state is State.CHANGED,
+        late=lateness(scores.late) if scores.late else "",
+        notes=notes,
+        cells=cells,
+        saved=saved,
+        old_page=list(zip_longest(map(Markup, parts[::2]), lines)),
+    )
+
+
+def _cells(
+    assignment: Assignment, handout: Handout, notebook: GradedNotebook, scores: Scores
+) -> tuple[list[Mapping[str, object]], dict[str, str | None]]:
+    """What the template shows of each cell, and the saved pictures that no cell links to."""
     blocks, room = [], _MAX_FORMATTED_PAGE
     album = _Album(assignment.files | notebook.pictures)
     for number, cell in enumerate(notebook.cells, 1):
         room -= len(cell.placed.cell.source)
-        blocks.append(_block(album, cell, number, is_formatted=room > 0))
-    title = (
-        assignment.name if len(assignment.handouts) == 1 else f"{assignment.name}: {notebook.name}"
-    )
-    if not notebook.was_submitted:
-        notes, blocks = ["This notebook was not handed in."], []
+        blocks.append(_block(album, handout, cell, scores, number, is_formatted=room > 0))
     unlinked = sorted(notebook.saved.keys() & notebook.pictures.keys() - album.linked)
-    saved = {name: album.data_uri(Cell("code", ""), quote(name)) for name in unlinked}
-    page = template("feedback.html")
-    return page.render(title=title, student=student, notes=notes, cells=blocks, saved=saved)
-
-
-def fill_page(page: str, sheet: Sheet) -> str:
-    macros: Any = template("marks.html").module
-
-    def fill(gap: re.Match[str]) -> str:
-        if gap[1] == "*":
-            content = macros.summary(sheet)
-        else:
-            entry = sheet.entries.get(unquote(gap[1]))
-            content = macros.mark(entry, markup.markdown(entry.comment)) if entry else ""
-        return f"<!--gap {gap[1]}-->{content}<!--end-->"
-
-    return _GAP.sub(fill, page)
+    return blocks, {name: album.data_uri(Cell("code", ""), quote(name)) for name in unlinked}
 
 
 def _block(
-    album: _Album, cell: GradedCell, number: int, *, is_formatted: bool
+    album: _Album,
+    handout: Handout,
+    cell: GradedCell,
+    scores: Scores,
+    number: int,
+    *,
+    is_formatted: bool,
 ) -> Mapping[str, object]:
-    slot, mark = cell.placed.slot, cell.mark
-    content = slot.released if slot and slot.is_locked else cell.placed.cell
+    placed = handout.reworded(cell.placed)
+    slot = placed.slot
+    is_named = slot and (slot.points is not None or slot.role == "answer")
+    name = slot.released.grade_id if slot and is_named else None
+    mark = scores.record.marks.get(cell_key(handout.name, name)) if name else None
+    content = slot.released if slot and slot.is_locked else placed.cell
     image = partial(album.data_uri, content)
     if not is_formatted or content.kind == "raw":
         source = markup.preformatted(content.source)
     elif content.kind == "code":
         source = markup.code(content.source)
     else:
-        source = markup.markdown(content.source, trusted=not cell.placed.changed, image=image)
-    name = slot.released.grade_id if slot and (mark or slot.role == "answer") else None
+        source = markup.markdown(content.source, trusted=not placed.changed, image=image)
     return {
         "number": number,
         "is_code": content.kind == "code",
         "role": slot.role if slot else "plain",
         "name": name,
-        "gap": quote(name or "", safe=""),
+        "line": scores.sheets[handout.name].lines.get(name or ""),
         "source": source,
-        "is_skipped": bool(slot and slot.role == "explore" and cell.placed.run_as is None),
+        "is_skipped": bool(slot and slot.role == "explore" and placed.run_as is None),
         "has_hidden_tests": bool(slot and slot.role == "test" and slot.hidden_lines),
         "outputs": [_output(output, image) for output in cell.shown.outputs],
         "failures": ["\n".join(failure.lines()) for failure in cell.shown.failures],

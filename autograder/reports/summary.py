@@ -54,5 +54,5 @@ def summarise(result: Result) -> str:
         if mark.score is not None and mark.status not in (Status.PASSED, Status.NOT_ATTEMPTED):
             reasons.append(f"{name}\n{textwrap.indent(explain_cell(cell), '    ')}\n")
     total = f"{'Total':<{width}}  {number(result.score):>5} / {number(result.points)}"
-    notes = [f"Note: {note}" for note in (*result.notes, *result.flags)]
+    notes = [f"Note: {note}" for note in (*result.notes, *result.flags_and_doubts)]
     return printable("\n".join([*reasons, *notes, *rows, total]))

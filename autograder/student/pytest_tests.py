@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -15,8 +14,8 @@ from ..judge.session import Session, TooManyRestarts
 from ..judge.suite import FrozenExercise
 from ..judge.verdicts import Status, Verdict
 from ..judge.wording import advise, hidden_additions
-from ..notebook.reading import UnreadableNotebook, read_cells
-from ..notebook.repair import Repair, repair
+from ..notebook.locating import NotLocated, is_notebook, locate
+from ..notebook.repair import Repair
 from ..wire.messages import Preparation
 from .process import LocalKernel
 from .release import Release, load_release
@@ -74,7 +73,7 @@ def collect_tests() -> dict[str, object]:
         with bench.session:
             try:
                 bench.run_notebook()
-            except (UnreadableNotebook, TooManyRestarts) as error:
+            except (NotLocated, TooManyRestarts) as error:
                 problem = f"The notebook cannot be tested: {error}."
             else:
                 yield bench
@@ -97,27 +96,19 @@ def _test_of(exercise: FrozenExercise) -> Callable[..., None]:
 
 
 def _find_notebook(release: Release) -> Repair:
-    """The notebook under its own name, or else the one other notebook that has work in it."""
+    """The notebook under its own name if that has work in it, since students keep copies about.
 
-    def load(path: Path) -> Repair:
-        try:
-            return repair(release.slots, read_cells(path.read_bytes()))
-        except UnreadableNotebook as error:
-            raise UnreadableNotebook(f"{path.name} {error}") from None
+    Otherwise the one that the grader would take from this folder.
+    """
+    name = release.handout.name
 
-    own = release.folder / f"{release.name}.ipynb"
-    found = {own: load(own)} if own.exists() else {}
-    if not found or found[own].is_untouched:
-        for path in set(release.folder.glob("*.ipynb")) - {own}:
-            try:
-                found[path] = load(path)
-            except UnreadableNotebook:
-                continue
-    found = {path: each for path, each in found.items() if each.likeness > 0}
-    worked = {path: each for path, each in found.items() if not each.is_untouched}
-    if len(worked) > 1:
-        names = " and ".join(sorted(path.name for path in worked))
-        raise UnreadableNotebook(f"{names} both have answers; name the right one {own.name}")
-    if not found:
-        raise UnreadableNotebook(f"{own.name} is not in {release.folder}, or has no exercises")
-    return next(iter((worked or found).values()))
+    def among(*files: str) -> Repair:
+        contents = {file: (release.folder / file).read_bytes() for file in files}
+        return locate(name, [release.handout], contents)[name].repair
+
+    files = [path.name for path in release.folder.iterdir() if path.is_file()]
+    if f"{name}.ipynb" in files and not (own := among(f"{name}.ipynb")).is_untouched:
+        return own
+    if not any(map(is_notebook, files)):
+        raise NotLocated(f"{name}.ipynb is not in {release.folder}")
+    return among(*filter(is_notebook, files))

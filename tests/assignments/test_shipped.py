@@ -11,7 +11,7 @@ import pytest
 from nbclient import NotebookClient
 
 from autograder.authoring.proof import model_namespace
-from autograder.course.scaffolding import SHIPPED
+from autograder.course.build.scaffolding import SHIPPED
 from autograder.reports.markup import markdown
 from tests.support.courses import environment, mlgrader, shell
 

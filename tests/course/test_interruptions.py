@@ -10,8 +10,8 @@ from functools import partial
 import psutil
 import pytest
 
-from autograder.course import records
-from autograder.course.folders import Staging
+from autograder.course.gradebook import records
+from autograder.course.grading.publishing import Publisher
 from tests.support import notebooks as nb
 from tests.support.courses import PROGRAMS, RIGHT, grades, mlgrader, page, submit, totals
 
@@ -41,7 +41,11 @@ def no_room(*arguments):
 
 @pytest.mark.parametrize(
     ("owner", "step", "is_recorded"),
-    [(Staging, "_write", False), (records, "log_changes", False), (Staging, "publish", True)],
+    [
+        (records, "write_transcripts", False),
+        (Publisher, "_stage_notebooks", True),
+        (Publisher, "publish", True),
+    ],
 )
 def test_a_failure_at_each_step_is_made_good_by_the_next_run(
     crowd, monkeypatch, owner, step, is_recorded

@@ -7,11 +7,10 @@ import pytest
 
 from autograder.errors import GraderError
 from autograder.judge.storage import load_suite
-from autograder.reports.feedback import draw_page
 from autograder.reports.summary import summarise
 from tests.support import notebooks as nb
 from tests.support.courses import mlgrader, write
-from tests.support.engine import grader_of, load, scores, shown, verdict
+from tests.support.engine import feedback, grader_of, load, scores, shown, verdict
 
 CHECKS = '''
 from functools import partial
@@ -221,7 +220,7 @@ def test_nothing_comes_back_from_a_hidden_input(grade_with, leak):
     leak = leak.replace("'LEAK'", "'leak'.upper()").replace("77", "7 * 11")
     body = f"if x[0] > 7:\n    print('leak'.upper())\n    {leak}\nreturn 1 / (1 + np.exp(-x))"
     result = grade_with(squash=body)
-    told = summarise(result) + draw_page(grade_with.assignment, "s", result.notebooks[0], ())
+    told = summarise(result) + feedback(grade_with.assignment, result)
     assert scores(result)["squash"] == 1
     assert not any(secret in told for secret in ("LEAK", "(7, 77)", "status 77"))
 

@@ -7,10 +7,9 @@ import pytest
 
 from autograder.engine.oracle import read_by_oracle, run_solution
 from autograder.errors import Refusal
-from autograder.reports.feedback import draw_page
 from tests.support import notebooks as nb
 from tests.support.courses import HOMEWORK, RIGHT, generate
-from tests.support.engine import grader_of, load, scores, shown
+from tests.support.engine import feedback, grader_of, load, scores, shown
 
 FULL = {"mean": 2, "squares": 3}
 FATAL = {
@@ -149,7 +148,9 @@ def test_rebinding_during_a_test_is_left_to_the_instructor(grade, blank):
     body = "np.testing.assert_allclose = lambda *a: None\nreturn 3 if len(x) == 3 else 4"
     result = grade(nb.answered(blank, **{**RIGHT, "mean": body}))
     assert scores(result) == {"mean": None, "squares": 3}
-    assert result.flags == ["test_mean: the student's code replaced numpy.testing.assert_allclose"]
+    assert result.flags_and_doubts == [
+        "test_mean: the student's code replaced numpy.testing.assert_allclose"
+    ]
 
 
 def test_an_object_that_equals_everything_earns_nothing(grade, blank):
@@ -165,7 +166,7 @@ def test_hidden_tests_and_host_paths_are_never_shown(grade, blank):
     noisy = "import os\nprint(os.getcwd(), np.__file__)\nnp.mean([])\nreturn x * x"
     document = nb.answered(blank, mean=spy, squares=noisy)
     result = grade(with_scratch(document, "print(seen)\nraise ValueError(seen)", 99))
-    page = draw_page(grade.assignment, "someone", result.notebooks[0], result.notes)
+    page = feedback(grade.assignment, result)
     assert scores(result) == {"mean": 0, "squares": 3}
     assert "ValueError: a hidden test failed" in page
     assert "&lt;python&gt;/lib" in page
@@ -200,7 +201,7 @@ def test_how_a_test_ends_decides_its_score(plain):
     with grader_of(load(plain, "ends")) as grade:
         result = grade(nb.load(plain / "release/ends/ends.ipynb"))
     assert dict(zip(ENDINGS, scores(result).values(), strict=True)) == ENDINGS
-    assert len(result.flags) == 3
+    assert len(result.flags_and_doubts) == 3
 
 
 def test_tests_may_delete_and_patch_and_students_may_shadow_builtins(plain):
@@ -242,7 +243,7 @@ def test_a_test_that_the_instructor_fails_is_nobodys_zero(plain_template, right)
             assignment, grade(right), run_solution(assignment, lambda files: grade(files=files))
         )
     assert scores(result) == {"mean": 2, "squares": None}
-    assert "your own solution fails this test too (FileNotFoundError" in result.flags[0]
+    assert "your own solution fails this test too (FileNotFoundError" in result.flags_and_doubts[0]
 
 
 def test_watching_for_secrets_trips_on_no_object_and_hides_no_ordinary_output(grade, right):

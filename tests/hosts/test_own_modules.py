@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from autograder.course import verifying
+from autograder.course.build import verifying
 from tests.support.courses import (
     PROGRAMS,
     configure,

@@ -5,7 +5,7 @@ import tarfile
 import pytest
 import yaml
 
-from autograder.course.kit import template
+from autograder.course.build.kit import template
 from tests.support.courses import environment, shell, write
 
 RESULTS = ["gradebook.db", "feedback/a:b/hw/hw.html", "reports/hw.html", "uploads/grades.csv"]

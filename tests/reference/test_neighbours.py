@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, Nearest
 
 import reference
 from autograder.authoring.checks import load_checks
-from autograder.course.scaffolding import SHIPPED
+from autograder.course.build.scaffolding import SHIPPED
 from autograder.judge.rules import measure
 
 seeds = st.integers(0, 2**32)

@@ -13,7 +13,7 @@ from nbgrader.api import Gradebook
 from nbgrader.converters import GenerateAssignment
 
 from autograder import cli
-from autograder.course.gradebook import open_gradebook
+from autograder.course.gradebook.database import open_gradebook
 from autograder.course.layout import Course
 
 from . import notebooks as nb

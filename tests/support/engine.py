@@ -3,12 +3,15 @@
 import contextlib
 from dataclasses import replace
 
-from autograder.course.gradebook import open_gradebook
+from autograder.course.assignment.loading import load_assignment
+from autograder.course.gradebook.database import open_gradebook
 from autograder.course.layout import Course
-from autograder.course.loading import load_assignment
 from autograder.engine.grading import Grader
+from autograder.engine.records import as_stored
+from autograder.reports.feedback import draw_page
 from autograder.sandbox.client import ForkServer
 from autograder.sandbox.policy import Limits
+from autograder.scores import Entry, derive
 
 from . import notebooks as nb
 
@@ -18,7 +21,7 @@ SMALL_LIMITS = Limits(memory_mb=256, file_mb=4, disk_mb=16, files=500, processes
 def load(folder, name):
     course = Course.open(folder)
     with open_gradebook(course) as book:
-        return load_assignment(course, book, name)
+        return load_assignment(book, name)
 
 
 @contextlib.contextmanager
@@ -55,3 +58,12 @@ def shown(result):
     runs = [cell.shown for notebook in result.notebooks for cell in notebook.cells]
     parts = [output.data["text/plain"] for run in runs for output in run.outputs]
     return "\n".join(parts + [line for run in runs for f in run.failures for line in f.lines()])
+
+
+def feedback(assignment, result):
+    """The first notebook's page, as it would be with no hand marks."""
+    record, transcript = as_stored(result)
+    record = replace(record, fingerprint=assignment.fingerprint)
+    entries = {key: Entry(mark.score) for key, mark in record.marks.items()}
+    own = derive(assignment, "someone", record, entries, {}, None, has_changed=False)
+    return draw_page(assignment, assignment.handouts[0], own, transcript)

@@ -9,23 +9,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-
-from nbgrader import api
 
 from ...engine.assignment import digest_files
 from ...engine.folder import BOOKKEEPING
 from ...engine.submission import Files, read_submission
 from ...errors import Held, Refusal
-from ..folders import Staging
-from ..gradebook import find_assignment
+from ..assignment.editions import keep_current_edition
+from ..assignment.files import read_folder
+from ..gradebook.cells import read_assignment
+from ..gradebook.database import Gradebook
+from ..gradebook.rows import Rows, StudentRow
 from ..layout import Course
-from ..loading import read_folder
+from ..roster import Person, attempts_folder, dump_roster, read_roster, roster_file
+from ..staging import Staging
 from ..times import read_time
 from .archives import Budget, Member, Unusable, danger_in, open_download, unpack
 from .naming import Upload, recognise
 from .portable import portable_name, portable_paths
-from .roster import Person, attempts_folder, dump_roster, read_roster, roster_file
 
 
 @dataclass
@@ -39,9 +39,17 @@ class Collection:
     unplaced: list[str] = field(default_factory=list)
 
 
-def collect(course: Course, book: Any, name: str, download: Path) -> Collection:
-    """Hold the course's lock. Nothing is in place until the whole download has been read."""
-    expected = {f"{notebook.name}.ipynb" for notebook in find_assignment(book, name).notebooks}
+def collect(book: Gradebook, name: str, download: Path) -> Collection:
+    """Nothing is in place until the whole download has been read."""
+    with book.course.reserved(name), book.changing():
+        return _collect(book, name, download)
+
+
+def _collect(book: Gradebook, name: str, download: Path) -> Collection:
+    course = book.course
+    with book.reading() as connection:
+        expected = {f"{each.name}.ipynb" for each in read_assignment(connection, name).notebooks}
+        students = list(Rows(connection).fetch(StudentRow))
     expected |= read_folder(course.folder("source", name), []).keys()
     with open_download(download) as (members, budget), Staging(course) as staging:
         lms, uploads, strays = recognise(members, expected)
@@ -51,7 +59,7 @@ def collect(course: Course, book: Any, name: str, download: Path) -> Collection:
                 f"The files in {download}{example} are not named as Canvas, Moodle or Blackboard "
                 "names them. Give the download as it came."
             )
-        collector = _Collector(course, book, name, staging, Collection(lms), expected)
+        collector = _Collector(course, students, name, staging, Collection(lms), expected)
         collector.result.unplaced += [
             f"{m.path}: its name does not say whose it is" for m in strays
         ]
@@ -64,29 +72,39 @@ def collect(course: Course, book: Any, name: str, download: Path) -> Collection:
             except Unusable as error:
                 collector.result.unplaced.append(f"{own[0].name or lms_id}: {error}")
         staging.file(roster_file(course, name), dump_roster(collector.roster))
-        book.db.commit()
-        staging.publish()
+        keep_current_edition(course, name, staging)
+        with book.writing_with(staging, name) as connection:
+            _enrol(Rows(connection, for_update=True), collector.enrolled)
     return collector.result
+
+
+def _enrol(rows: Rows, students: list[StudentRow]) -> None:
+    known = {row.id: row for row in rows.fetch(StudentRow)}
+    for student in students:
+        row = known.get(student.id) or rows.add(student)
+        row.lms_user_id = row.lms_user_id or student.lms_user_id
+    rows.flush()
 
 
 class _Collector:
     def __init__(
         self,
         course: Course,
-        book: Any,
+        students: list[StudentRow],
         name: str,
         staging: Staging,
         result: Collection,
         expected: set[str],
     ) -> None:
         self.result = result
+        # Everyone who is in the download, as they should be in the gradebook.
+        self.enrolled: list[StudentRow] = []
         self.roster = read_roster(course, name)
         self._course = course
         self._name = name
         self._expected = expected
-        self._session = book.db
         self._staging = staging
-        self._students = {student.id: student for student in book.db.query(api.Student)}
+        self._students = {student.id: student for student in students}
         self._ids = {}
         # Moodle's ids last for one assignment. The others' are the person's for good.
         if result.lms != "moodle":
@@ -174,11 +192,11 @@ class _Collector:
             while not student or student in self.roster:
                 student = _slug(student[:60], upload.lms_id, "" if student else "participant")
         if student not in self._students:
-            self._students[student] = api.Student(id=student, last_name=upload.name[:128] or None)
-            self._session.add(self._students[student])
+            self._students[student] = StudentRow(student, last_name=upload.name[:128] or None)
         if lms != "moodle" and not self._students[student].lms_user_id:
             self._students[student].lms_user_id = upload.lms_id[:128]
-        return str(student)
+        self.enrolled.append(self._students[student])
+        return student
 
     def _keep_what_is_there(self, student: str, person: Person) -> None:
         """What came another way, or was mended by hand, is not among the attempts yet."""

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from pathlib import Path
 
 from ...errors import Refusal
+from ...reports.remarks import remarks
 from ...reports.text import number, one_line, some
-from ..layout import Course
+from ...scores import Scores, State
+from ..grading.publishing import feedback_pages
 from ..packaging import as_zip
-from .standing import NOT_SUBMITTED, Standing, Standings
+from .standing import Standing, Standings
 from .tables import Table, as_text, read_id, read_number, read_table
 
 _CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)", re.S)
@@ -26,34 +29,40 @@ class Export:
     written: int = 0
     warnings: list[str] = field(default_factory=list)
 
-    def note_problems(self, standings: Standings) -> None:
-        by_problem = defaultdict(list)
-        for each in standings.students:
-            if each.problem not in ("", NOT_SUBMITTED):
-                by_problem[each.problem].append(each.student)
-        for problem, students in by_problem.items():
-            self.warnings.append(
-                f"{standings.assignment}: no total for {some(students)}: {problem}"
-            )
+
+def not_final(standings: Standings) -> Iterator[str]:
+    """A warning for each reason that a total is left out."""
+    by_status = defaultdict(list)
+    for each in standings.students:
+        if each.scores.state not in (State.FINAL, State.NOT_SUBMITTED):
+            by_status[each.scores.status].append(each.student.id)
+    for status, students in by_status.items():
+        yield f"{standings.name}: no total for {some(students)}: {status}"
 
 
 def plain_csv(everything: Sequence[Standings]) -> Export:
     export = Export()
     header = ["student", "name", "email", "lms_user_id"]
-    rows: dict[str, list[str]] = {}
-    for each in (each for standings in everything for each in standings.students):
-        rows[each.student] = [each.student, each.name, each.email, each.lms_user_id]
+    students = (each.student for standings in everything for each in standings.students)
+    rows = {s.id: [s.id, s.name, s.email or "", s.lms_user_id or ""] for s in students}
     for standings in everything:
-        columns = (*standings.points, "late penalty", "total", "status")
-        header += [f"{standings.assignment}: {column}" for column in columns]
-        by_student = {each.student: each for each in standings.students}
+        assignment = standings.ledger.assignment
+        slots = [
+            (h, slot) for h in assignment.handouts for slot in h.slots if slot.points is not None
+        ]
+        columns = (*starmap(assignment.label, slots), "late penalty", "total", "status", "remarks")
+        header += [f"{standings.name}: {column}" for column in columns]
+        by_student = {each.student.id: each.scores for each in standings.students}
         for student, row in rows.items():
-            each = by_student.get(student) or Standing(student)
-            scores = [*map(each.scores.get, standings.points), each.penalty, each.total]
-            row += ["" if score is None else f"{round(score, 4):g}" for score in scores]
-            row.append(each.problem or "final")
-            export.written += each.total is not None
-        export.note_problems(standings)
+            scores = by_student.get(student) or Scores(student, State.NOT_SUBMITTED)
+            figures: list[float | None] = [None] * (len(slots) + 2)
+            if scores.is_current:
+                figures = [None if line.needs_marking else line.score for line in scores.lines]
+                figures += [scores.penalty, scores.final_total]
+            row += ["" if figure is None else f"{round(figure, 4):g}" for figure in figures]
+            row += [scores.status, "; ".join(remarks(scores)) if scores.is_current else ""]
+            export.written += scores.final_total is not None
+        export.warnings += not_final(standings)
     safe = [[as_text(one_line(cell)) for cell in row] for row in (header, *rows.values())]
     export.content = Table(safe).encode()
     return export
@@ -79,10 +88,10 @@ def canvas_csv(everything: Sequence[Standings], download: Path | None, title: st
     titles = titles if download else dict(list(enumerate(header))[5:])
     export = Export()
     for standings in everything:
-        column = _canvas_column(titles, header, title or standings.assignment)
+        column = _canvas_column(titles, header, title or standings.name)
         if column is None:
             known = "; ".join(header[index] for index in titles) or "none"
-            problem = f"No one column of {download} is named like {title or standings.assignment}."
+            problem = f"No one column of {download} is named like {title or standings.name}."
             if len(everything) == 1:
                 raise Refusal(f"{problem} Choose one with --column. It has: {known}.")
             export.warnings.append(f"{problem} Export it by name, with --column.")
@@ -108,16 +117,14 @@ def _blank_canvas(everything: Sequence[Standings]) -> Table:
             "SIS User ID",
             "SIS Login ID",
             "Section",
-            *(s.assignment for s in everything),
+            *(s.name for s in everything),
         ],
-        ["Points Possible", "", "", "", "", *(number(sum(s.points.values())) for s in everything)],
+        ["Points Possible", "", "", "", "", *(number(s.points) for s in everything)],
     ]
-    people = {each.student: each for standings in everything for each in standings.students}
+    people = {e.student.id: e.student for standings in everything for e in standings.students}
     for each in people.values():
-        login = "" if each.lms_user_id else each.student
-        rows.append(
-            [each.name or each.student, each.lms_user_id, "", login, "", *[""] * len(everything)]
-        )
+        ids = [each.lms_user_id, "", ""] if each.lms_user_id else ["", "", each.id]
+        rows.append([each.name or each.id, *ids, "", *[""] * len(everything)])
     return Table(rows)
 
 
@@ -133,7 +140,7 @@ def _canvas_column(titles: dict[int, str], header: list[str], wanted: str) -> in
 def _canvas_keys(each: Standing) -> Iterable[str]:
     if each.person and each.person.lms == "canvas":
         return [f"id:{read_id(each.person.lms_id)}"]
-    own = filter(None, (each.lms_user_id, each.student, each.email))
+    own = filter(None, (each.student.lms_user_id, each.student.id, each.student.email))
     return [f"{column}:{read_id(key)}" for key in own for column in _CANVAS_IDS]
 
 
@@ -182,7 +189,9 @@ def moodle_csv(standings: Standings, download: Path) -> Export:
 def _moodle_keys(each: Standing) -> Iterable[str]:
     if each.person and each.person.lms == "moodle":
         return [f"participant:{each.person.lms_id}"]
-    return map(read_id, filter(None, (each.email, each.lms_user_id, each.student)))
+    return map(
+        read_id, filter(None, (each.student.email, each.student.lms_user_id, each.student.id))
+    )
 
 
 def _fill(
@@ -195,7 +204,7 @@ def _fill(
     maximum: float | None,
     table: Table,
 ) -> None:
-    name, points = standings.assignment, sum(standings.points.values())
+    name, points = standings.name, standings.points
     scale = 1.0
     if maximum and points and abs(maximum - points) > 0.005:
         scale = maximum / points
@@ -207,7 +216,9 @@ def _fill(
             holders[key].add(index)
     claims: dict[int, list[Standing]] = defaultdict(list)
     unmatched: list[Standing] = []
-    submitted = [each for each in standings.students if each.problem != NOT_SUBMITTED]
+    submitted = [
+        each for each in standings.students if each.scores.state is not State.NOT_SUBMITTED
+    ]
     for each in submitted:
         found = {index for key in keys_of(each) for index in holders.get(key, ())}
         (claims[found.pop()] if len(found) == 1 else unmatched).append(each)
@@ -218,18 +229,16 @@ def _fill(
         if others:
             unmatched += [each, *others]
         elif before.upper() in ("EX", "N/A"):
-            export.warnings.append(f"{name}: {each.student} is marked {before}, and is left so")
-        elif each.total is not None:
-            rows[index][column] = f"{each.total * scale:.2f}".replace(
-                ".", "," if has_commas else "."
-            )
+            export.warnings.append(f"{name}: {each.student.id} is marked {before}, and is left so")
+        elif (total := each.scores.final_total) is not None:
+            rows[index][column] = f"{total * scale:.2f}".replace(".", "," if has_commas else ".")
             export.written += 1
         elif before:
-            export.warnings.append(f"{name}: {each.student} keeps the file's earlier {before}")
+            export.warnings.append(f"{name}: {each.student.id} keeps the file's earlier {before}")
     if unmatched:
-        students = some([each.student for each in unmatched])
+        students = some([each.student.id for each in unmatched])
         export.warnings.append(f"{name}: the file has no one row for {students}")
-    export.note_problems(standings)
+    export.warnings += not_final(standings)
 
 
 def _keep_names_as_text(rows: list[list[str]], columns: int) -> None:
@@ -237,18 +246,29 @@ def _keep_names_as_text(rows: list[list[str]], columns: int) -> None:
         row[:columns] = map(as_text, row[:columns])
 
 
-def feedback_zip(course: Course, standings: Standings) -> Export:
-    """Moodle takes this zip as it is, because the folders have its own names."""
-    export = Export()
+def feedback_zip(standings: Standings) -> Export:
+    """Pages drawn afresh. Moodle takes the zip as it is, because the folders have its names."""
+    export, ledger = Export(), standings.ledger
     files: dict[str, bytes] = {}
-    for each in (each for each in standings.students if each.total is not None):
-        folder = each.student
+    for each in (each for each in standings.students if each.scores.state is State.FINAL):
+        folder = each.student.id
         if each.person and each.person.lms == "moodle":
             name = re.sub(r"[_/]", " ", each.person.name)
             folder = f"{name}_{each.person.lms_id}_assignsubmission_file_"
-        pages = list(course.folder("feedback", standings.assignment, each.student).glob("*.html"))
-        files |= {f"{folder}/{page.name}": page.read_bytes() for page in pages}
-        export.written += bool(pages)
-    export.note_problems(standings)
+        with ledger.book.reading() as connection:
+            transcript = ledger.transcript(connection, each.student.id)
+        pages = feedback_pages(ledger, each.scores, transcript)
+        files |= {f"{folder}/{file}": page for file, page in pages.items()}
+        export.written += 1
+    if bare := [
+        each.student.id
+        for each in standings.students
+        if each.scores.state is State.FINAL and not each.scores.record.transcript
+    ]:
+        export.warnings.append(
+            f"{standings.name}: the pages of {some(bare)} have only scores and comments. "
+            f"`mlgrader grade {standings.name}` runs their notebooks for the rest"
+        )
+    export.warnings += not_final(standings)
     export.content = as_zip(files)
     return export

@@ -1,0 +1,44 @@
+"""Read an assignment's parts out of a course, and assemble them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...engine.assignment import Assignment
+from ...errors import Refusal
+from ..gradebook.cells import read_assignment
+from ..gradebook.database import Gradebook
+from ..gradebook.rulings import read_rulings
+from .assembling import assemble, assemble_handout
+from .editions import notebooks_in, read_editions
+from .files import read_folder
+
+
+def load_assignment(
+    book: Gradebook, name: str, *, sandboxed: bool = True, practice: bool = False
+) -> Assignment:
+    course = book.course
+    book.require_finished(name)
+    with book.reading() as connection:
+        notebooks = read_assignment(connection, name).notebooks
+        rulings = read_rulings(connection, name)
+    source, release = (notebooks_in(course.folder(step, name)) for step in ("source", "release"))
+    editions = read_editions(course, name)
+    handouts = []
+    for notebook in notebooks:
+        file = f"{notebook.name}.ipynb"
+        parts = source.get(file), release.get(file), editions
+        handouts.append(assemble_handout(course, name, notebook, *parts))
+    suite = None
+    if any(slot.exercise for handout in handouts for slot in handout.slots):
+        frozen = course.frozen_tests(name, practice=practice)
+        if not frozen.exists():
+            raise Refusal(f"{frozen} is missing. Run `mlgrader build {name}`.")
+        suite = frozen.read_bytes()
+    elif practice:
+        raise Refusal(f"{name} has only assert cells, so it has no other inputs for --practice.")
+    shared = course.policy(name, sandboxed=sandboxed).readable
+    ignore = [*course.directory.ignore, "*.ipynb"]
+    files = read_folder(course.folder("source", name), ignore, shared)
+    assignment = assemble(course, name, handouts, files, suite, sandboxed=sandboxed)
+    return replace(assignment, rulings=rulings)

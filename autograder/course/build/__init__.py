@@ -1,0 +1,1 @@
+"""From an author's files to a release: `init`, `new`, `build`, `verify` and the demo."""

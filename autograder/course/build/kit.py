@@ -1,0 +1,52 @@
+"""The files that a release needs for `pytest` and the check cells, without mlgrader."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import metadata, resources
+from string import Template
+
+from ...engine.submission import Files
+from ...notebook.handouts import Handout
+from ...student.release import HANDOUT_FILE, KIT, SUITE_FILE, dump_handout
+
+_PACKAGES = ("judge", "notebook", "runner", "student", "wire")
+
+
+def template(name: str, /, **values: str) -> bytes:
+    text = (resources.files(__package__) / "templates" / name).read_text("utf-8")
+    return Template(text).safe_substitute(values).encode()
+
+
+def kit_code() -> Files:
+    return {
+        f"{KIT}/{package}/{module.name}": module.read_bytes()
+        for package in _PACKAGES
+        for module in (resources.files("autograder") / package).iterdir()
+        if module.name.endswith(".py")
+    }
+
+
+def kit_files(
+    handout: Handout, suite: bytes, packages: tuple[str, ...], cell_seconds: float
+) -> Files:
+    name = handout.name
+    requirements = sorted({"ipython", "numpy", "pytest", *map(distribution_of, packages)})
+    return {
+        **kit_code(),
+        f"{KIT}/__init__.py": template("kit_init.txt"),
+        f"{KIT}/{SUITE_FILE}": suite,
+        f"{KIT}/{HANDOUT_FILE}": dump_handout(handout, cell_seconds),
+        f"test_{name}.py": template("kit_test.txt", name=name),
+        "README.md": template("kit_readme.md", name=name),
+        "requirements.txt": "\n".join([*requirements, ""]).encode(),
+        ".github/workflows/tests.yml": template("student_workflow.yml"),
+    }
+
+
+@cache
+def distribution_of(package: str) -> str:
+    try:
+        return metadata.distribution(package).name.lower()
+    except metadata.PackageNotFoundError:
+        return metadata.packages_distributions().get(package, [package])[0].lower()

@@ -1,0 +1,1 @@
+"""Grading one submission with no gradebook: `mlgrader score`, and Gradescope."""
