@@ -37,7 +37,7 @@ _FOLDERS = (HOME, TEMPORARY, SHARED_MEMORY, MATPLOTLIB)
 
 
 def candidate_modes(policy: Policy) -> list[Mode]:
-    """The best first. Only trying tells whether a host allows namespaces."""
+    """The sandbox modes to try, best first. Only trying shows whether namespaces work."""
     if not policy.sandboxed:
         return ["none"]
     if sys.platform != "linux":
@@ -74,9 +74,9 @@ def _no_mode(policy: Policy, obstacle: str) -> Refusal:
 
 
 class ForkServer:
-    """Starts warming up when it is made. Runs one notebook at a time.
+    """A fork server process, which starts at once and runs one notebook at a time.
 
-    Its files are named from the working folder, or with a leading slash from the sandbox's top.
+    File names are relative to the working folder, or to the sandbox's root if they start with "/".
     """
 
     def __init__(self) -> None:
@@ -101,7 +101,7 @@ class ForkServer:
                 stdout=self._log,
                 stderr=self._log,
                 pass_fds=[theirs.fileno()],
-                # Out of reach of Ctrl-C and of a kill of our group, so that it can tidy up.
+                # Ctrl-C or a kill of the grader's group must leave the fork server to tidy up.
                 start_new_session=True,
             )
 
@@ -115,7 +115,7 @@ class ForkServer:
         self._control.close()
         self._process.wait()
         self._log.close()
-        # The server removes its folder, unless it was killed.
+        # The fork server removes this folder itself, unless it was killed.
         shutil.rmtree(self._outer, ignore_errors=True)
         self._resources.close()
 
@@ -123,7 +123,7 @@ class ForkServer:
         self._request("preload", modules=modules, warm_up=warm_up)
 
     def configure(self, policy: Policy) -> None:
-        """Once, after `preload` and before `spawn`."""
+        """Set up the sandbox. Call this once, after `preload` and before `spawn`."""
         modes, user = candidate_modes(policy), None
         if policy.sandboxed and permissions.can_switch_user():
             user, claim = permissions.claim_user()
@@ -143,7 +143,7 @@ class ForkServer:
         self._links = self.layout.links | links
         work = Path(self.layout.work)
         self._folders = {*_FOLDERS, *map(str, (work, *work.parents))} - {"."}
-        # The folders that are there belong to the wrong user.
+        # The folders made in `__init__` belong to the grader's user, not to the notebook's.
         scratch.wipe(str(self.root))
         self.pid: int = reply["pid"]
         base_memory = usage.memory(self.pid).used
@@ -160,7 +160,7 @@ class ForkServer:
         """A fork that works in a fresh folder holding `files`."""
         limits, site, work = limits or self._limits, self._site, self.layout.work
         placed = {os.path.join("/", work, name)[1:]: data for name, data in files.items()}
-        # Nothing that an earlier notebook left may stand in for a folder of ours.
+        # An earlier notebook's files must not replace the sandbox's own folders and links.
         placed = overlay({n: d for n, d in placed.items() if n not in self._folders}, self._links)
         scratch.lay_out(site.root, self._folders, placed, site.user)
         progress = scratch.nameless_file()
@@ -177,7 +177,7 @@ class ForkServer:
         extras = {kind: data for _, kind, data in attached}
         referee = None
         if self.mode == "namespaces":
-            # The server knows it by another id than the host's.
+            # The fork server gave the fork's id inside the namespace. This is its id on the host.
             pid = struct.unpack("3i", extras[socket.SCM_CREDENTIALS])[0]
         for listener in array.array("i", extras.get(socket.SCM_RIGHTS, b"")):
             referee = Referee(pid, site, str(self.layout.root), self.setting, listener)
@@ -189,7 +189,7 @@ class ForkServer:
         )
 
     def collect(self, is_wanted: Callable[[str], bool]) -> Files:
-        """The files that the last fork has now."""
+        """Read the wanted files from the sandbox of the latest fork."""
         prefix, limits = f"{self.layout.work}/", self._supervisor
 
         def name_of(path: str) -> str:

@@ -13,14 +13,15 @@ from .policy import Limits, Mode
 from .syscalls import PR_SET_NO_NEW_PRIVS, PR_SET_PDEATHSIG, prctl
 
 _OPEN_FILES = 4096
-# How many processes the rest of the user's programs may start while one notebook runs.
+# How many processes the same user's other programs may start while one notebook runs.
 _OTHERS_MAY_START = 1000
-# Each fork adds a rule for itself to the ruleset that they share, and large ones are slow to apply.
+# Each fork adds a rule to the shared Landlock ruleset, and a large ruleset is slow to apply, so the
+# ruleset is rebuilt after this many forks.
 _FORKS_FOR_A_RULESET = 100
 
 
 class Confinement:
-    """Does the slow part once, in the fork server."""
+    """The rules that confine each fork. They are slow to build, so the fork server builds them."""
 
     def __init__(self, mode: Mode, access: Access, root: Path, user: int | None) -> None:
         self._mode = mode
@@ -49,12 +50,13 @@ class Confinement:
             can_ask=seccomp.has_spare_listener(),
         )
         self._filter = seccomp.compile_filter(self.setting)
-        # In its own namespaces, an ordinary user has powers that it lacks outside.
+        # Keep only real capabilities: a user namespace gives an ordinary user some that it lacks on
+        # the host.
         has_own_powers = mode == "landlock" or (mode == "namespaces" and os.geteuid() == 0)
         self._powers = permissions.powers_over_files() if has_own_powers else 0
 
     def prepare(self) -> None:
-        """Before each fork."""
+        """Call this in the fork server before each fork."""
         if self._rules is not None and self._forks % _FORKS_FOR_A_RULESET == 0:
             if self._ruleset is not None:
                 os.close(self._ruleset)
@@ -62,7 +64,7 @@ class Confinement:
         self._forks += 1
 
     def apply(self, limits: Limits) -> list[int]:
-        """Return the descriptors that the supervisor needs."""
+        """Confine this process. Return its seccomp listener, if any, for the `Referee`."""
         os.setsid()
         caps = {
             resource.RLIMIT_CORE: 0,
@@ -88,7 +90,10 @@ class Confinement:
         return self._filter.load()
 
     def _other_processes(self) -> int:
-        """The kernel counts by user. Where others share ours, the supervisor keeps the count."""
+        """Room to add to RLIMIT_NPROC, which counts all of a user's processes.
+
+        Where that makes the limit loose, the `Supervisor` enforces the exact one.
+        """
         if self._user is not None:
             return 0
         if self._mode == "namespaces":

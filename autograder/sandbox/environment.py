@@ -10,10 +10,10 @@ from pathlib import Path
 from .layout import HOME, TEMPORARY
 from .paths import OUR_HOME
 
-# What notebooks are told. More would not be quicker, and a pool for each of a large host's cores
-# would pass the limits on memory and processes.
+# The number of cores that notebooks are told of. More would not be quicker, and a process for each
+# of a large host's cores would exceed the limits on memory and processes.
 CORES = 2
-# Our package's name beside student code, where a course may have an autograder.py of its own.
+# The name of this package in the fork server, since a course may have an autograder.py of its own.
 ALIAS = "_mlgrader"
 
 # Without these, some hosts cannot find or correctly run their own packages.
@@ -28,7 +28,7 @@ _CORE_COUNTS = ("LOKY_MAX_CPU_COUNT", "POLARS_MAX_THREADS", "PYTHON_CPU_COUNT", 
 def python_command(module: str, *arguments: object) -> list[str]:
     """Call `module.main` in a fresh interpreter that imports nothing from the current folder.
 
-    The first part of `module` is the name that our package gets there.
+    That interpreter imports the `autograder` package under the first part of the name `module`.
     """
     name = module.partition(".")[0]
     program = f"""import sys; from importlib import util; del sys.path[0]

@@ -16,7 +16,7 @@ class EmptyFolder(bytes):
 
 
 def overlay(under: Files, over: Files) -> Files:
-    """Both sets of files, without any of `under` that stands in the way of one of `over`."""
+    """Merge two sets of files. Where names clash, as files or as folders, `over` wins."""
     if not (under and over):
         return under | over
     folders = {str(parent) for name in over for parent in PurePosixPath(name).parents}

@@ -1,4 +1,4 @@
-"""The grader's end of one confined fork. It supervises the fork while it waits for it."""
+"""The grader's end of one confined fork. The fork's limits are checked while the grader waits."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from .supervisor import Supervisor
 
 
 class ConfinedKernel:
-    """A `Kernel`. Use it from the main thread."""
+    """A `Kernel` in a sandbox. Use it from the main thread, since it sets a signal handler."""
 
     def __init__(
         self,
@@ -133,7 +133,7 @@ class ConfinedKernel:
 
     @contextlib.contextmanager
     def _limited(self) -> Iterator[None]:
-        """Student code chooses a callback's arguments, so it could ask for any amount of work."""
+        """Limit a callback's CPU time and memory, since student code chooses its arguments."""
 
         def give_up(*signal_and_frame: object) -> None:
             raise self._supervisor.out_of_time()

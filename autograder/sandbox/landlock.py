@@ -23,7 +23,7 @@ _SCOPE_SIGNALS = 2
 
 
 def version() -> int:
-    """0 where the kernel has no Landlock, or a container hides it."""
+    """Landlock's ABI version, or 0 if the kernel has no Landlock or a container hides it."""
     try:
         return syscall(_CREATE_RULESET, None, 0, 1)
     except OSError:
@@ -31,7 +31,7 @@ def version() -> int:
 
 
 def scopes_signals() -> bool:
-    """Tried, since RHEL 9 reports a version that should, and does not."""
+    """Whether Landlock can confine signals. RHEL 9 reports a version that can, but cannot."""
     if version() < 6:
         return False
     try:
@@ -50,14 +50,14 @@ def build_ruleset(readable: Iterable[str], listable: Iterable[str], writable: It
         (writable, handled & ~(_MAKE_CHAR | _MAKE_BLOCK)),
     ):
         for path in paths:
-            # What cannot be opened stays forbidden, and the proof shows whether that matters.
+            # A path that cannot be opened stays forbidden. proof.py shows whether that matters.
             with contextlib.suppress(OSError):
                 os.close(_allow(ruleset, path, rights))
     return ruleset
 
 
 def allow_own_process(ruleset: int) -> None:
-    """Libraries read /proc/self. The folder is left open, or the kernel could forget the rule."""
+    """Allow /proc/self, which libraries read. It stays open, or Linux could forget the rule."""
     _allow(ruleset, "/proc/self", _READ)
 
 

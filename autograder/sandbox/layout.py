@@ -1,7 +1,7 @@
 """Where things are in a sandbox, and which of the host's paths each stands for.
 
-The working folder is as deep in the sandbox as nbgrader's is on the host, and links to the shared
-data stand around it and in the home folder. So relative paths and `~` lead where they do there.
+The working folder is as deep in the sandbox as nbgrader's is on the host, with links to the shared
+data around it and in the home folder. So relative paths and `~` work as they do under nbgrader.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ COURSE, HOME, TEMPORARY, SHARED_MEMORY, MATPLOTLIB = "course", "home", "tmp", "s
 
 
 class Layout:
-    """`root` is the sandbox's own folder, as the code in it sees it."""
+    """The paths in one sandbox. `root` is the sandbox's top folder, as student code sees it."""
 
     def __init__(self, policy: Policy, root: Path) -> None:
         self.root = root
@@ -26,7 +26,7 @@ class Layout:
         shared = [Path(path) for path in policy.readable]
         top = Path(os.path.commonpath([policy.course, folder, *(path.parent for path in shared)]))
         self.work = str(COURSE / folder.relative_to(top))
-        # By their paths from `root`.
+        # The links to the shared data, by their paths from `root`.
         self.links: Files = {}
         for path in sorted(shared, reverse=True):
             for private, origin, kept in ((COURSE, top, folder), (HOME, home, home)):
@@ -37,7 +37,10 @@ class Layout:
                         self.links = overlay(self.links, {name: link})
 
     def inside(self, name: str) -> str:
-        """The absolute path of a file that is named as `ForkServer` names them."""
+        """The absolute path of a file, as student code sees it.
+
+        `name` is relative to the working folder, or to `root` if it starts with "/".
+        """
         return f"{self.root}{os.path.join('/', self.work, name)}"
 
     def on_host(self, path: str) -> Path | None:
@@ -58,7 +61,10 @@ class Layout:
 
 
 def _beside(path: Path, kept: Path) -> Iterator[Path]:
-    """`path`, or all that is in it apart from the way down to `kept`, which must be writable."""
+    """The paths to link to in order to share `path`, leaving out `kept` and the folders above it.
+
+    `kept` must stay writable, so it cannot lie behind a link to shared data.
+    """
     if not kept.is_relative_to(path):
         yield path
     elif path.is_dir():

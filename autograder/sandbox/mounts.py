@@ -14,7 +14,8 @@ from .syscalls import checked, libc, number_of, syscall
 
 HOST_NAME = "sandbox"
 SANDBOX = Path("/sandbox")
-# Each is a link to a folder of the sandbox. What the host shares below one is moved aside.
+# These paths become links to the sandbox's own folders. Host files that are shared below one of
+# them are mounted under `_ASIDE` instead.
 _PRIVATE = {"/tmp": TEMPORARY, "/var/tmp": TEMPORARY, "/dev/shm": SHARED_MEMORY}
 _ASIDE = Path("/host")
 _DEVICES = ("full", "null", "random", "urandom", "zero")
@@ -26,7 +27,7 @@ _DETACH = 2
 
 
 def replace_root(new: Path, access: Access, sandbox: Path, user: int, group: int) -> None:
-    """`new` is an empty folder to build it in. `sandbox` is the one folder that can be written."""
+    """Build a root in the empty folder `new`, and switch to it. Only `sandbox` is writable."""
     umask = os.umask(0o022)
     _mount(None, Path("/"), None, _RECURSIVE | _UNSHARED)
     _mount("root", new, "tmpfs", _NO_SETUID, "mode=755")
@@ -45,7 +46,7 @@ def replace_root(new: Path, access: Access, sandbox: Path, user: int, group: int
 
 
 def _reopen_files() -> None:
-    """A file that was opened before, such as a font, is still on a mount that can be written."""
+    """Reopen each open file, such as a font, since its descriptor refers to a writable mount."""
     for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {1, 2}:
         with contextlib.suppress(FileNotFoundError):
             path = os.readlink(f"/proc/self/fd/{descriptor}")
@@ -58,7 +59,7 @@ def _reopen_files() -> None:
 
 
 def links_to_moved_files() -> dict[str, str]:
-    """Inside: the links that put back what the host shares below /tmp and its like."""
+    """Links that put the files under `_ASIDE` back at their host paths. Call in the new root."""
     return {
         f"{folder}/{child.name}": str(child)
         for path, folder in _PRIVATE.items()
@@ -82,7 +83,7 @@ class _Root:
             self._bind(Path("/dev", device))
         _mount("devpts", self.at("/dev/pts"), "devpts", _NO_SETUID, "ptmxmode=666,max=16")
         _mount("proc", self.at("/proc"), "proc", _NO_SETUID | _NO_DEVICES | _NO_EXECUTE)
-        # Root's notebooks keep the power to read any file, and these hold the kernel's secrets.
+        # When root grades, notebooks can read any mounted file, so hide the kernel's secrets.
         for entry in self.at("/proc").iterdir():
             if not entry.stat().st_mode & stat.S_IROTH:
                 self._cover(entry)

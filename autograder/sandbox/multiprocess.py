@@ -58,7 +58,7 @@ class _Pipes:
 
 
 class _Listener:
-    """A named pipe, to which each client writes the folder that holds its own two."""
+    """A manager's listener: a named pipe, to which each client writes the folder of its pipes."""
 
     def __init__(self, address: object = None, **options: object) -> None:
         self.address = os.path.join(tempfile.mkdtemp(), "listener")

@@ -1,6 +1,6 @@
 """Move the fork server into namespaces of its own: users, mounts, processes, network and IPC.
 
-That happens once, so it costs a notebook nothing.
+The move happens once for all forks, so it adds no time to a notebook's run.
 """
 
 from __future__ import annotations
@@ -23,16 +23,16 @@ _DONE = b"+"
 
 
 class Unavailable(Exception):
-    """This host does not allow it. Nothing has changed for the caller."""
+    """This host does not allow namespaces. The calling process is unchanged."""
 
 
 def enter(furnish: Callable[[], None], *, with_all_users: bool) -> int | None:
-    """Return twice, as a fork does.
+    """Start a copy of this process in new namespaces. Both return, as after a fork.
 
-    Inside, where `furnish` has run, the first process gets its id on the host. The caller stays
-    outside, and gets None. It must be a subreaper, which makes it that process's parent.
+    The copy runs `furnish`, and gets its own process id on the host. The caller stays outside and
+    gets None. The caller must be a subreaper, so that it becomes the copy's parent.
     """
-    # Before that, the limit on processes counted all of a user's, in any namespace.
+    # Before Linux 5.14, RLIMIT_NPROC counted a user's processes across all namespaces.
     if [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] < [5, 14]:
         raise Unavailable("Linux is older than 5.14")
     outside, inside = socket.socketpair()
@@ -85,7 +85,7 @@ def _give_up(link: socket.socket, error: BaseException) -> NoReturn:
 
 
 def _map_ids(pid: int, with_all_users: bool) -> None:
-    """Every id stays what it is outside. Only root may bring other ids than its own."""
+    """Map user and group ids to themselves. Only root may map ids other than its own."""
     if not with_all_users:
         Path(f"/proc/{pid}/setgroups").write_text("deny")
     for kind, own in (("uid_map", os.geteuid()), ("gid_map", os.getegid())):

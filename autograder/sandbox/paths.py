@@ -55,11 +55,11 @@ class Access:
     secrets: set[Path]
     roots: set[Path]
     import_path: list[str] = field(default_factory=list)
-    # The roots as programs name them, which may be through links.
+    # The paths in `roots` before links were resolved, which is how programs name them.
     spellings: list[Path] = field(default_factory=list)
 
     def allows(self, path: Path) -> bool:
-        """The nearest root or secret above a resolved path decides."""
+        """Whether a resolved path may be read. The nearest root or secret above it decides."""
         return (nearest := self.nearest(path)) is not None and nearest not in self.secrets
 
     def nearest(self, path: Path) -> Path | None:
@@ -67,9 +67,9 @@ class Access:
         return next((up for up in places if up in self.secrets or up in self.roots), None)
 
     def carved(self) -> tuple[set[Path], set[Path]]:
-        """For Landlock, which can only allow: what can be read whole, and what only listed.
+        """The paths to read in full, and the folders only to list, as Landlock has no deny rule.
 
-        The second are the folders that hold a secret. Imports need the names in them.
+        A folder that holds a secret may only be listed, which imports need.
         """
         readable: set[Path] = set()
         listable: set[Path] = set()
@@ -96,7 +96,7 @@ class Access:
 
 
 def plan_access(secrets: Iterable[str], also_readable: Iterable[str], temporary: Path) -> Access:
-    """`temporary` is the folder in which other sandboxes work."""
+    """Decide what student code may read. `temporary` holds other sandboxes, so it is hidden."""
     hidden = {Path(secret).resolve() for secret in secrets}
     # In a checkout, the history and the tests give away as much as the reference does.
     hidden |= {OUR_HOME} if _is_checkout(OUR_HOME) else {OUR_HOME / name for name in OUR_PACKAGES}
@@ -125,7 +125,7 @@ def plan_access(secrets: Iterable[str], also_readable: Iterable[str], temporary:
 
 
 def _listening_sockets() -> set[Path]:
-    """A folder that can only be read still lets a program connect to a socket in it."""
+    """The host's Unix sockets. A program can connect to one even in a read-only folder."""
     with contextlib.suppress(OSError), open("/proc/net/unix", errors="surrogateescape") as table:
         names = {line.rstrip("\n").split(None, 7)[-1] for line in table}
         return {Path(name).resolve() for name in names if name.startswith("/")}

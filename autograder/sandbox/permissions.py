@@ -1,4 +1,4 @@
-"""Root's notebooks run as an unused user. Where nothing else confines them, permissions do."""
+"""When root grades, notebooks run as an unused user. In "user" mode, file modes confine them."""
 
 from __future__ import annotations
 
@@ -35,11 +35,11 @@ _KEEP_THROUGH_SETUID, _PASS_ON_TO_PROGRAMS = 4, 2
 
 
 def can_switch_user() -> bool:
-    """False for root in a container that has no other ids, or may not take them."""
+    """Whether this process is root and may take a spare user id, which some containers forbid."""
     if os.geteuid() != 0 or capabilities() & _TO_SWITCH != _TO_SWITCH:
         return False
     for kind in ("uid_map", "gid_map"):
-        # A kernel without user namespaces has no such file, and every id.
+        # A kernel without user namespaces has no such file, and allows every id.
         with contextlib.suppress(FileNotFoundError), open(f"/proc/self/{kind}") as file:
             ranges = [map(int, line.split()) for line in file]
             if not any(first <= _USERS[0] and first + size > GROUP for first, _, size in ranges):
@@ -48,13 +48,13 @@ def can_switch_user() -> bool:
 
 
 def claim_user() -> tuple[int, socket.socket]:
-    """A user id that nothing else has. It is ours for as long as the socket is open."""
+    """An unused user id, and a socket that reserves the id for as long as it is open."""
     taken = {entry.pw_uid for entry in pwd.getpwall()}
     for pid in psutil.pids():
         with contextlib.suppress(OSError):
             taken.add(os.stat(f"/proc/{pid}").st_uid)
     free = list(set(_USERS) - taken)
-    # Other containers are out of sight, and one with the same id shares its limit on processes.
+    # At random, since another container that took the same id would share its limit on processes.
     random.SystemRandom().shuffle(free)
     claim = socket.socket(socket.AF_UNIX)
     for user in free:
@@ -67,19 +67,22 @@ def claim_user() -> tuple[int, socket.socket]:
 
 
 def powers_over_files() -> int:
-    """Root's Python is often in a private folder. Landlock and read-only mounts override these."""
+    """The capabilities that bypass file modes, as root's Python is often in a private folder.
+
+    They are safe to keep, because Landlock and read-only mounts still apply.
+    """
     return capabilities() & _OVER_FILES
 
 
 def become(user: int | None, kept: int) -> None:
-    """Give up all capabilities but those in the mask `kept`."""
+    """Switch to `user`, if given, and give up all capabilities but those in the mask `kept`."""
     if user is not None:
         if kept:
             prctl(PR_SET_SECUREBITS, _KEEP_THROUGH_SETUID)
         os.setgroups([])
         os.setgid(GROUP)
         os.setuid(user)
-        # Changing user closes a process's own /proc to it.
+        # After a change of user, a process cannot read its own /proc folder without this.
         prctl(PR_SET_DUMPABLE, 1)
     set_capabilities(kept, inheritable=kept)
     for capability in range(kept.bit_length()):
@@ -89,7 +92,7 @@ def become(user: int | None, kept: int) -> None:
 
 @contextlib.contextmanager
 def looking_as(user: int | None) -> Iterator[None]:
-    """In a container, root may not look into another user's processes, but that user may."""
+    """Access files as `user`. In a container, root may not read another user's /proc folders."""
     if user is None:
         yield
         return
@@ -105,14 +108,17 @@ def looking_as(user: int | None) -> Iterator[None]:
 
 
 def close_off(access: Access, temporary: Path) -> None:
-    """These changes stay, because undoing them would open the sandbox of a concurrent run."""
+    """Change the host's file modes to keep notebooks out of secrets and world-writable folders.
+
+    The changes stay, because undoing them would open the sandbox of a concurrent run.
+    """
     on_the_way = {parent for root in access.roots for parent in root.parents}
     for secret in access.secrets:
         _hide(secret, access.roots, on_the_way)
     mounts = (mount.mountpoint for mount in psutil.disk_partitions(all=True))
     for folder in {*_SHARED, *mounts, str(temporary)}:
         if os.path.isdir(folder) and (mode := os.stat(folder).st_mode) & stat.S_IWOTH:
-            # Group bits override the others' bits, so this shuts out our group and nobody else.
+            # Group bits override the others' bits, so this shuts out only the notebooks' group.
             os.chown(folder, -1, GROUP)
             os.chmod(folder, stat.S_IMODE(mode) & ~(stat.S_IRGRP | stat.S_IWGRP))
 

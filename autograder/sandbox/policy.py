@@ -5,15 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-# namespaces: a private root, processes and network. landlock: the host's own, mostly closed.
-# user: another user, and file permissions against it. All three filter system calls.
+# namespaces: a private root, processes and network.
+# landlock: the host's own root, processes and network, with most access denied.
+# user: another user id, kept out by file permissions. All three also filter system calls.
 Mode = Literal["namespaces", "landlock", "user", "none"]
 Choice = Literal["auto", "namespaces", "landlock"]
 
 
 @dataclass(frozen=True)
 class Limits:
-    """For all of a notebook's processes together. CPU time is set for each step."""
+    """Limits on all of a notebook's processes together. CPU time is set for each cell or call."""
 
     memory_mb: int = 2048
     file_mb: int = 256
@@ -34,7 +35,7 @@ class Policy:
     sandbox: Choice = "auto"
     # Whether the "user" mode is allowed, which changes the host's permissions for good.
     change_permissions: bool = False
-    # The course's root, where in it nbgrader would run the notebook, and what `~` would be there.
+    # Host paths: the course's root, the folder where nbgrader would run the notebook, and `~`.
     course: str = "/course"
     folder: str = "/course/autograded/student/assignment"
     home: str = "/home/student"

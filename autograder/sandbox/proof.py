@@ -21,7 +21,8 @@ from .client import ForkServer, refusal
 from .paths import OUR_HOME
 from .policy import Limits, Policy
 
-# Each must raise. They touch only what the proof made for them, and only read our own files.
+# Each probe must raise, or leave no trace on the host. They change only what the proof made for
+# them, and read only the grader's and the course's files.
 _FORBIDDEN = {
     "read a private file": "open(private + '/file').close()",
     "read the reference": "open(reference).close()",
@@ -39,7 +40,7 @@ _FORBIDDEN = {
     "reach the grader's limits": "resource.prlimit(grader, resource.RLIMIT_CORE)",
     "exceed its file size": "open('big', 'wb').truncate(file_size)",
 }
-# Each ends the process that tries it, so it gets one of its own, with a limit that is soon reached.
+# Each of these probes ends its process, so it runs in a fork of its own with a lowered limit.
 _OVER_A_LIMIT = {
     "exceed its memory": ({"memory_mb": 1}, "kept = b'x' * 2**23"),
     "exceed its processes": (
@@ -115,7 +116,7 @@ def try_everything(server: ForkServer, policy: Policy) -> list[Finding]:
         values = {
             **targets,
             "probes": probes,
-            # In a namespace, a low id could by chance be the notebook's own.
+            # In a PID namespace, a low process id could by chance be the notebook's own.
             "grader": os.getpid() if server.mode != "namespaces" or os.getpid() > 1000 else 1000,
             "reference": str(OUR_HOME / "reference" / "__init__.py"),
             "secrets": [file for secret in policy.secrets for file in _some_files(Path(secret))],
@@ -157,7 +158,7 @@ def _some_files(secret: Path) -> list[str]:
 
 @contextlib.contextmanager
 def _targets() -> Iterator[tuple[dict[str, object], Callable[[], Iterator[str]]]]:
-    """Also gives a function that names the probes that left no trace here, error or not."""
+    """Yield files and sockets to probe, and a function naming the probes that left no trace."""
     with (
         tempfile.TemporaryDirectory(prefix="mlgrader-proof-") as private,
         socket.socket(socket.AF_UNIX) as local,

@@ -23,7 +23,7 @@ _OPENAT2, _IN_THIS_ROOT = 437, 0x10
 
 
 class Referee:
-    """For one notebook, whose process is `pid`, and which knows its sandbox's folder as `own`."""
+    """Serves the notebook whose process is `pid`, and which sees its sandbox's root as `own`."""
 
     def __init__(
         self, pid: int, site: Site, own: str, setting: seccomp.Setting, listener: int
@@ -77,7 +77,10 @@ class Referee:
     def _change(
         self, thread: int, descriptor: int, address: int, act: Callable[[str], None], flags: int = 0
     ) -> int:
-        """Done here, on the very file that was checked: the caller could swap it for a link."""
+        """Apply `act` to a file for the notebook, if the file is in the sandbox. Return an errno.
+
+        The grader acts on the file that it checked, since the notebook could swap in a link.
+        """
         try:
             with looking_as(self._site.user), contextlib.ExitStack() as stack:
                 stack.callback(
@@ -96,14 +99,14 @@ class Referee:
 def _open_as_it_would(thread: int, descriptor: int, address: int, flags: int) -> int:
     start = f"/proc/{thread}/" + ("cwd" if descriptor == _HERE else f"fd/{descriptor}")
     name = _read(thread, address, _LONGEST_PATH).partition(b"\0")[0] if address else b""
-    # The C library also names an open file in the second way.
+    # An open file is named by its descriptor alone or, by the C library, as /proc/self/fd/N.
     if not address or re.fullmatch(rb"/proc/self/fd/\d+", name):
         return os.open(name.replace(b"self", b"%d" % thread) or start, os.O_PATH)
     path = name if os.path.isabs(name) else os.path.join(os.readlink(os.fsencode(start)), name)
     root = os.open(f"/proc/{thread}/root", os.O_PATH)
     request = struct.pack("3Q", os.O_PATH | os.O_CLOEXEC | flags, 0, _IN_THIS_ROOT)
     try:
-        # The kernel gives up whenever anything on the host is renamed while it follows a `..`.
+        # Retry: openat2 fails if anything on the host is renamed while it follows a `..`.
         for _ in range(100):
             with contextlib.suppress(BlockingIOError):
                 return syscall(_OPENAT2, root, path, request, len(request))

@@ -21,11 +21,11 @@ _NEW_FOLDER_BYTES = 4096
 
 
 class TooMuch(Exception):
-    """The files are more than may be kept."""
+    """There are too many files to keep, or they are too large or too deeply nested."""
 
 
 def nameless_file() -> IO[bytes]:
-    """In memory where that is possible, which is much quicker."""
+    """A temporary file with no name. On Linux it is in memory, which is much quicker."""
     if sys.platform == "linux":
         # conda's Python has no `os.memfd_create`.
         return open(checked(libc.memfd_create(b"mlgrader", _CLOSE_ON_EXEC)), "r+b", buffering=0)
@@ -33,7 +33,7 @@ def nameless_file() -> IO[bytes]:
 
 
 def lay_out(root: str, folders: Collection[str], files: Files, user: int | None) -> None:
-    """Leave nothing else in `root`. No name in `files` may lead through another."""
+    """Make `root` hold only `folders` and `files`. No name in `files` may lie below another."""
     made = wipe(root, folders)
 
     def own(path: str) -> None:
@@ -65,7 +65,7 @@ def lay_out(root: str, folders: Collection[str], files: Files, user: int | None)
 
 
 def wipe(root: str, kept: Collection[str] = ()) -> set[str]:
-    """Empty `root`, only when no process works in it any more. Return the folders that are left.
+    """Empty `root`, in which no process may be working. Return the folders that are left.
 
     Making and removing folders is slow, so those in `kept` are only emptied, if they can be.
     """
@@ -76,7 +76,7 @@ def wipe(root: str, kept: Collection[str] = ()) -> set[str]:
         for entry in list(os.scandir(path)):
             name = os.path.join(folder, entry.name)
             is_folder = entry.is_dir(follow_symlinks=False)
-            # One that has grown would stay slow to read.
+            # A folder that once held many entries stays slow to read, so it is not kept.
             if is_folder and name in kept and entry.stat().st_size <= _NEW_FOLDER_BYTES:
                 left.append(name)
             else:
@@ -89,7 +89,7 @@ def _remove(path: str, is_folder: bool) -> None:
     try:
         shutil.rmtree(path) if is_folder else os.unlink(path)
     except (OSError, RecursionError):
-        # These two cope with any depth and with folders that their owner may not enter.
+        # chmod and rm cope with any depth, and with folders that their owner may not enter.
         for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
             subprocess.run([*command, path], capture_output=True, check=False)
         if os.path.lexists(path):
@@ -169,7 +169,7 @@ def _read(name: str, folder: int, user: int | None, most_bytes: int) -> bytes:
         status = os.fstat(file.fileno())
         if status.st_size > most_bytes:
             raise TooMuch
-        # Another user's is a hard link to a file of the host's.
+        # A file that another user owns must be a hard link to one of the host's files.
         if not stat.S_ISREG(status.st_mode) or user not in (None, status.st_uid):
             raise PermissionError(name)
         return file.read(status.st_size)

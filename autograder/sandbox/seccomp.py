@@ -35,7 +35,7 @@ _ALLOWED = """
     timer_getoverrun timer_gettime timer_settime timerfd_create timerfd_gettime timerfd_settime
     times umask uname unlink unlinkat vfork wait4 waitid write writev
 """
-# In namespaces, these reach nothing of the host's.
+# Allowed only in namespaces, where these calls cannot reach the host's network or processes.
 _IF_PRIVATE = "accept accept4 bind connect listen recvmmsg sendmmsg setpgid setsid setsockopt"
 _CHOWNS = "chown fchown fchownat lchown"
 _UNSUPPORTED = """
@@ -43,7 +43,7 @@ _UNSUPPORTED = """
     setxattr
 """
 CHMODS = ("chmod", "fchmod", "fchmodat")
-# With the place of the signal among each call's arguments.
+# The calls that send a signal, each with the index of its signal argument.
 SIGNALS = {"kill": 1, "tkill": 1, "tgkill": 2}
 
 _NEW_NAMESPACE_OR_UNTRACED = 0x7E820080
@@ -71,11 +71,11 @@ class Setting:
     has_namespaces: bool
     has_own_user: bool
     owns_only_its_files: bool
-    # Landlock keeps its signals among its own processes.
+    # Whether Landlock keeps the notebook from signalling processes other than its own.
     scopes_signals: bool
     covers_truncate: bool
-    # A call can wait for the supervisor's answer. Only rare ones do, since a signal makes such
-    # a call fail with EINTR, which a shell takes for a failed fork.
+    # Whether a system call can wait for the `Referee` to decide. Only rare calls do, since a signal
+    # makes a waiting call fail with EINTR, which a shell takes for a failed fork.
     can_ask: bool
 
     @property
@@ -84,7 +84,7 @@ class Setting:
 
 
 class Filter:
-    """Compiled once, and loaded by each fork."""
+    """A seccomp filter, compiled once and loaded by each fork."""
 
     def __init__(self, program: bytes, *, can_ask: bool) -> None:
         self._can_ask = can_ask
@@ -93,7 +93,7 @@ class Filter:
         self._seccomp = number_of("seccomp")
 
     def load(self) -> list[int]:
-        """Return the descriptor on which the supervisor is asked, if there is one."""
+        """Filter this process. Return the listener for the `Referee`, if there is one."""
         prctl(PR_SET_NO_NEW_PRIVS, 1)
         flags = _NEW_LISTENER if self._can_ask else 0
         listener = syscall(self._seccomp, _SET_FILTER, flags, self._header)
@@ -101,7 +101,7 @@ class Filter:
 
 
 def has_spare_listener() -> bool:
-    """gVisor has none, and WSL2 may be using the only one."""
+    """Whether a seccomp listener can be made. gVisor has none, and WSL2 may use the only one."""
     allow_all = Filter(struct.pack("HBBI", 0x06, 0, 0, 0x7FFF0000), can_ask=True)
     if (child := os.fork()) == 0:
         try:
@@ -115,7 +115,8 @@ def has_spare_listener() -> bool:
 def answer(listener: int, decide: Callable[[int, int, tuple[int, ...]], int | None]) -> None:
     """Answer one waiting call.
 
-    `decide(thread, number, arguments)` gives None to let it go on, or else 0 or an errno.
+    `decide(thread, number, arguments)` returns None to let the call run. Otherwise the call is
+    skipped, and reports success for 0, or else fails with that errno.
     """
     request = bytearray(80)
     # The caller may have been interrupted or killed meanwhile.
@@ -144,7 +145,8 @@ class _Rules:
         self._setting = setting
         self._allow, self._ask = pyseccomp.ALLOW, pyseccomp.NOTIFY
         self._ignore, self._refuse = pyseccomp.ERRNO(0), pyseccomp.ERRNO(errno.EPERM)
-        # ENOSYS makes the C library fall back from clone3 and openat2, whose flags we cannot see.
+        # ENOSYS makes the C library fall back from clone3 and openat2, whose flags seccomp can't
+        # see.
         self._rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.ENOSYS))
 
     def _add(self, action: int, names: str, *conditions: object) -> None:
@@ -161,7 +163,7 @@ class _Rules:
         add(allow if is_private else self._refuse, _IF_PRIVATE)
         add(self._refuse, "chroot mount ptrace unshare")
         add(allow, "clone", self._is(0, 0, _NEW_NAMESPACE_OR_UNTRACED))
-        # Only for the caller itself.
+        # A process may apply these only to itself, which is process id 0.
         add(allow, "prlimit64 sched_setaffinity", self._is(0, 0))
         add(allow, "setpriority", self._is(0, os.PRIO_PROCESS), self._is(1, 0))
         for command in _FCNTLS:
@@ -175,8 +177,8 @@ class _Rules:
         add, allow, setting = self._add, self._allow, self._setting
         add(self._lib.ERRNO(errno.ENOTSUP), _UNSUPPORTED)
         add(self._ignore, "sync syncfs")
-        # Landlock does not cover a file's mode, owner and times, and a read-only root does not
-        # cover /proc/self/exe. What cannot be checked does nothing, so that copying works.
+        # Landlock does not protect a file's mode, owner and times, and a read-only root does not
+        # protect /proc/self/exe. A change that cannot be checked is ignored, so that copying works.
         elsewise = self._ask if setting.can_ask else self._ignore
         add(allow if setting.owns_only_its_files else elsewise, " ".join(CHMODS))
         add(self._ignore, _CHOWNS)
@@ -184,7 +186,7 @@ class _Rules:
         if setting.can_ask:
             add(self._ask, "utimensat")
         else:
-            # `Path.touch` needs a refusal to go on and create its file.
+            # "Set a path's times to now" must still fail, or `Path.touch` would not create a file.
             add(self._ignore, "utimensat", self._lib.Arg(2, self._lib.NE, 0))
             add(self._ignore, "utimensat", *(self._lib.Arg(n, self._lib.EQ, 0) for n in (1, 2)))
         # Before its version 3, Landlock lets O_TRUNC empty a file that is opened only for reading.
@@ -199,13 +201,13 @@ class _Rules:
         for name, index in SIGNALS.items():
             aimed = []
             if name == "kill" and not setting.has_namespaces:
-                # `timeout` signals its whole group, having failed to leave the notebook's.
+                # `timeout` signals its own process group, which here is also the notebook's.
                 add(self._refuse, name, self._lib.Arg(0, equal, 0))
                 aimed.append(self._lib.Arg(0, unequal, 0))
             if not setting.keeps_signals_in:
                 add(self._ask if setting.can_ask else self._refuse, name, *aimed)
             elif setting.can_ask:
-                # The supervisor must know whether a SIGKILL came from inside, or from the host.
+                # The `Referee` notes each SIGKILL, to tell the notebook's own from the host's.
                 add(self._ask, name, *aimed, self._lib.Arg(index, equal, signal.SIGKILL))
                 add(self._allow, name, *aimed, self._lib.Arg(index, unequal, signal.SIGKILL))
             else:
@@ -222,7 +224,8 @@ class _Rules:
             return
         # A datagram pair could be aimed at any local service. A stream pair reaches only itself.
         add(allow, "socketpair", unix, self._is(1, socket.SOCK_STREAM, 0xF))
-        # The supervisor refuses too, but takes note. Libraries open the other kinds just to see.
+        # The `Referee` refuses an IPv4 socket too, but counts it as a try of the network. Other
+        # families are not counted, since libraries open them just to see what the host supports.
         noted = self._ask if self._setting.can_ask else self._refuse
         add(noted, "socket", self._lib.Arg(0, self._lib.EQ, socket.AF_INET))
         add(self._refuse, "socket", self._lib.Arg(0, self._lib.NE, socket.AF_INET))

@@ -1,7 +1,7 @@
 """The fork server: a clean interpreter that never sees a secret or a submission.
 
-It takes one JSON request a line. A fork talks to the grader over a socket of its own, so nothing
-of one student's passes through the memory that the next one inherits.
+Each request is one line of JSON. A fork talks to the grader over a socket of its own, so no
+student's data passes through the memory that the next fork inherits.
 """
 
 from __future__ import annotations
@@ -52,11 +52,11 @@ def main(control_descriptor: int, runner_class: str) -> None:
         with contextlib.suppress(EOFError, ConnectionError):
             server.serve()
     finally:
-        # The grader may have been killed, so the tidying up falls to us.
+        # The grader may have been killed, so the fork server tidies up.
         if server is not None:
             server.finish()
         if os.getpid() == pid:
-            # The inner one first, since wiping a folder opens it to other users.
+            # The inner folder first, since wiping the outer one opens it to other users.
             scratch.wipe(str(root))
             scratch.wipe(str(root.parent))
             root.parent.rmdir()
@@ -72,7 +72,7 @@ class _Server:
         self._mode: Mode = "none"
         if sys.platform == "linux":
             prctl(PR_SET_CHILD_SUBREAPER, 1)
-        # Collecting would touch every object, and each fork would then copy every page.
+        # Garbage collection would touch every object, and each fork would then copy every page.
         gc.disable()
         self._runner = pkgutil.resolve_name(runner_class)()
 
@@ -94,7 +94,7 @@ class _Server:
     def configure(
         self, modes: list[Mode], secrets: list[str], readable: list[str], user: int | None
     ) -> dict[str, object]:
-        """Take the first of `modes` that the host allows, and say what came of it."""
+        """Set up the first of `modes` that the host allows, and describe the resulting sandbox."""
         fonts, temporary = Path(os.environ["MPLCONFIGDIR"]), self._root.parents[1]
         access = plan_access(secrets, [*readable, str(fonts)], temporary)
         sys.path[:] = access.import_path
@@ -128,7 +128,7 @@ class _Server:
         }
 
     def _enter(self, access: Access, user: int | None) -> str:
-        """Go on as a copy of this process in namespaces, or return what stands in the way."""
+        """Go on as a copy of this process in namespaces and return "", or return the obstacle."""
         ids = (os.geteuid(), os.getegid()) if user is None else (user, permissions.GROUP)
         (new_root := self._root.with_name("root")).mkdir()
         furnish = partial(mounts.replace_root, new_root, access, self._root, *ids)
@@ -138,12 +138,12 @@ class _Server:
             _reap(-1)
             return str(obstacle)
         if pid is None:
-            # Only from out here can the folder be removed, once the copy has ended.
+            # The original stays outside, to remove the sandbox's folder once the copy has ended.
             self._control.close()
             _reap(-1)
             raise EOFError
         self._pid_on_host = pid
-        # The first process of a namespace ignores every signal from inside that it does not handle.
+        # Drop Python's handler: process 1 ignores a notebook's signals only if it has no handler.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         return ""
 
@@ -173,7 +173,8 @@ class _Server:
         child, self._child = self._child, None
         if child is None:
             return 0
-        # Without namespaces, no process can leave the fork's group. With them, all are the fork's.
+        # Without namespaces, no process can leave the fork's group. With them, every other process
+        # in the namespace is the fork's.
         family = -1 if self._mode == "namespaces" and os.getpid() == 1 else -child
         for target in (child, family):
             with contextlib.suppress(ProcessLookupError, PermissionError):

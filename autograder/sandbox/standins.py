@@ -19,7 +19,7 @@ from .paths import OUR_HOME, OUR_PACKAGES
 
 
 def adapt_python(private_memory: str | None) -> None:
-    """`private_memory` is a folder to use where there are no sockets, and /dev/shm is closed."""
+    """Patch Python for the sandbox. `private_memory` replaces /dev/shm where that is closed."""
     os.cpu_count = lambda: CORES
     # Python 3.14 defaults to a method whose workers cannot see the functions of a notebook.
     default: Any = multiprocessing.context._default_context
@@ -38,13 +38,13 @@ def adapt_python(private_memory: str | None) -> None:
 
 
 def forget_our_modules() -> None:
-    """Their files cannot be read, which `%autoreload` would try. Import none after this."""
+    """Unlist mlgrader's modules, whose files `%autoreload` could not read. Import none later."""
     for name in [name for name in sys.modules if name.partition(".")[0] == ALIAS]:
         del sys.modules[name]
 
 
 def abort_in_place_of_own_kill() -> None:
-    """Colab notebooks restart themselves by SIGKILL, which would pass for the host's doing."""
+    """Colab notebooks SIGKILL themselves to restart, which would look like a kill by the host."""
     kill = os.kill
 
     def kill_or_abort(pid: int, kind: int, /) -> None:
@@ -79,7 +79,7 @@ def move_by_copying() -> None:
 
 
 class _PathFinderWithoutUs(PathFinder):
-    """Our packages cannot be read, and must not stand in the way of a course's own."""
+    """Skips mlgrader's packages, which are unreadable and could shadow a course's own modules."""
 
     @classmethod
     def find_spec(
@@ -111,7 +111,7 @@ class _AfterImport:
 
 
 def _cap_jobs(backends: Any) -> None:
-    """`n_jobs=32` would only pass the limit on memory."""
+    """Cap joblib's processes at `CORES`, since `n_jobs=32` would only exceed the memory limit."""
 
     def capped(count: Callable[..., int]) -> Callable[..., int]:
         return lambda backend, n_jobs: min(count(backend, n_jobs), CORES)
@@ -126,7 +126,7 @@ def _run_jobs_in_turn(parallel: Any) -> None:
 
 
 def _load_data_in_process(data: Any) -> None:
-    # Its workers pass their tensors through /dev/shm.
+    # A DataLoader's subprocesses pass their tensors through /dev/shm, which is closed.
     in_process = data.dataloader._SingleProcessDataLoaderIter
 
     def get_iterator(loader: Any) -> Any:

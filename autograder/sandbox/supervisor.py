@@ -18,10 +18,10 @@ from .permissions import looking_as
 from .policy import Limits
 
 TICK = 0.03
-# In less time than this, a step cannot have taken much memory.
+# Seconds between two glances at memory, at least. A notebook cannot take much in less time.
 _GLANCE = 0.005
 _LEAST_DISK_INTERVAL = 0.1
-# A step that is runnable for this many times its CPU limit without using it up is starved.
+# A step (one cell or call) that lasts this many times its CPU limit is starved by a busy host.
 _STARVED = 100
 _LEAST_FREE_BYTES = 2**24
 
@@ -34,12 +34,12 @@ class Site:
     root: str
     user: int | None
     shared_data: tuple[str, ...]
-    # What each fork inherits, and is not charged for.
+    # The bytes of memory that each fork inherits from the fork server, and is not charged for.
     base_memory: int
 
 
 class Supervisor:
-    """Only CPU time and time spent asleep count against a step, so a busy host costs nothing."""
+    """Enforces one fork's limits. Time spent waiting for a core on a busy host does not count."""
 
     def __init__(self, pid: int, site: Site, limits: Limits, laid_out: tuple[int, int]) -> None:
         self.limits = limits
@@ -65,7 +65,7 @@ class Supervisor:
     def check(self) -> bool:
         """Raise `Stopped` past a limit. Return whether the notebook's own process is alive."""
         entered = time.process_time()
-        # The server adopts orphans, so nothing can leave its tree.
+        # The fork server adopts orphans, so every process of the notebook is its descendant.
         pids = usage.descendants(self._site.server_pid)
         cpu, is_alive = 0.0, False
         for pid in pids:
@@ -82,7 +82,7 @@ class Supervisor:
         return is_alive
 
     def glance(self) -> None:
-        """Whenever the notebook reports, so that a brief peak counts even if no check saw it."""
+        """Check memory when the notebook sends data, so that a peak between two checks counts."""
         if time.monotonic() - self._last_glance > _GLANCE:
             self._check_memory([self._pid])
             self._last_glance = time.monotonic()
@@ -113,7 +113,7 @@ class Supervisor:
             waited = min(now - self._last_check, 2 * TICK)
             self._asleep += max(0, waited - max(0, cpu - self._last_cpu))
         self._last_check, self._last_cpu = now, cpu
-        # The work that student code asks of the grader is charged to it.
+        # The grader's CPU time in callbacks from student code is charged to the notebook.
         if cpu - self._cpu_before + own_time - self._own_time > self.seconds:
             raise self.out_of_time()
         if self._asleep > 2 * self.seconds:
@@ -133,7 +133,7 @@ class Supervisor:
             if sum(each.used for each in readings.values()) > self._most_memory:
                 with looking_as(self._site.user):
                     self._was_over_memory = sum(map(usage.memory_share, pids)) > self._most_memory
-            # Twice, since shares shift while they are added up, whenever a process starts or ends.
+            # Two checks in a row must agree: the sum is off if a process starts or ends meanwhile.
             is_over = was_over and self._was_over_memory
         if is_over:
             cause = f"ran out of memory, of which it may use {self.limits.memory_mb} MB"

@@ -28,7 +28,7 @@ def checked(result: int) -> int:
 
 @cache
 def number_of(name: str) -> int:
-    """Negative if this architecture has no such call."""
+    """The number of a system call. Negative if this architecture has no such call."""
     import pyseccomp
 
     return int(pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name))
@@ -44,7 +44,7 @@ def prctl(option: int, value: int, detail: int = 0) -> None:
 
 
 def capabilities() -> int:
-    """The permitted ones, as a mask."""
+    """This process's permitted capabilities, as a mask."""
     checked(libc.capget(_CAPABILITY_HEADER, _capability_sets))
     _, low, _, _, high, _ = struct.unpack("6I", _capability_sets)
     return int(low | high << 32)

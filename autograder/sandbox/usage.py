@@ -39,7 +39,7 @@ def descendants(pid: int) -> list[int]:
 
 
 def is_runnable(pid: int) -> bool:
-    """Whether any of its threads has work to do. Only Linux tells."""
+    """Whether any thread of the process is running or waiting for the disk. False off Linux."""
     states = (stat.rpartition(b") ")[2][:1] for stat in _of_each_thread(pid, "stat"))
     return any(state in (b"R", b"D") for state in states)
 
@@ -57,7 +57,7 @@ def memory(pid: int) -> Memory:
 
 
 def memory_share(pid: int) -> int:
-    """Like `Memory.used`, with a page that several processes have divided among them. Slow."""
+    """Like `Memory.used`, but a shared page is split among the processes that share it. Slow."""
     figures = _figures(f"/proc/{pid}/smaps_rollup")
     if b"Pss_Anon" not in figures:
         return memory(pid).used
@@ -65,7 +65,7 @@ def memory_share(pid: int) -> int:
 
 
 def deleted_files(pid: int) -> dict[int, int]:
-    """The bytes on disk of each inode. A file that is deleted but open still fills the disk."""
+    """The bytes on disk, by inode, of the deleted files that the process still has open."""
     sizes = {}
     with contextlib.suppress(OSError), os.scandir(f"/proc/{pid}/fd") as entries:
         for entry in entries:
@@ -76,7 +76,7 @@ def deleted_files(pid: int) -> dict[int, int]:
 
 
 def failed_connections(counters: int) -> int:
-    """`counters` is /proc/net/snmp, opened. A look-up of a name counts too: nobody answers it."""
+    """Count failed connections and name look-ups. `counters` is an open /proc/net/snmp."""
     return _count_failures(os.pread(counters, 8192, 0))
 
 
@@ -101,7 +101,7 @@ def _of_each_thread(pid: int, name: str) -> list[bytes]:
 
 
 def _read(path: str) -> bytes:
-    """Nothing, for a process that has gone."""
+    """Read a file in /proc. Empty if its process has gone."""
     with contextlib.suppress(OSError), open(path, "rb", buffering=0) as file:
         return file.read()
     return b""
