@@ -11,7 +11,10 @@ _MISSING = object()
 
 
 class Answers:
-    """The last definition counts. `np = n * p` or `%reset` in a scratch cell takes nothing away."""
+    """Tracks the last definition of each answer, and of the names that answers may need.
+
+    A later scratch cell with `np = n * p` or `%reset` then takes nothing away.
+    """
 
     def __init__(self, names: Iterable[str], namespace: dict[str, Any]) -> None:
         self._names = set(names)
@@ -21,18 +24,18 @@ class Answers:
         self._latest: dict[str, object] = {}
         self._passed_over: dict[str, object] = {}
         self._given: set[str] = set()
-        # Python's own names that were taken for variables after the last answer.
+        # Built-in names that were rebound after the last answer, by a variable or by `import *`.
         self._shadowed: set[str] = set()
 
     def glimpse(self) -> None:
-        """Between statements, since one cell may define an answer and then delete it."""
+        """Record the answers between statements, since a cell may define one and then delete it."""
         for name in self._names:
             value = self._namespace.get(name)
             if callable(value) and value is not self._passed_over.get(name):
                 self._latest[name] = value
 
     def note(self, *, is_given: bool, imports_all: bool) -> None:
-        """After each cell."""
+        """After each cell, keep the names that it set, unless they would spoil an answer."""
         if not self._names:
             return
         before, self._before = self._before, dict(self._namespace)
@@ -59,7 +62,7 @@ class Answers:
                 self._shadowed.add(name)
             self._kept[name] = value
         if deleted := before.keys() - self._before.keys() - self._given - self._names:
-            # A student may have deleted it to free its memory.
+            # Let go of deleted values that no kept function uses: the student may want the memory.
             for name in deleted - self._names_in_use():
                 self._kept.pop(name, None)
 
@@ -74,7 +77,7 @@ class Answers:
                 self._shadowed |= {name} - self._kept.keys()
 
     def restore(self) -> None:
-        """Before the answers are called."""
+        """Put the kept names back in the namespace, before the answers are called."""
         self._namespace.update(self._kept | self._latest)
         for name in self._shadowed:
             self._namespace.pop(name, None)

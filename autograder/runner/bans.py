@@ -1,7 +1,7 @@
 """Notice when an answer calls what its exercise bans, or a package that the handout omits.
 
-Python functions are caught by tracing calls. Compiled ones raise no trace event, so for the length
-of the call each name for one is replaced by a tripwire.
+Python functions are caught by tracing calls. Compiled functions raise no trace event, so while the
+answer runs, each name bound to one is rebound to a tripwire that raises `ForbiddenCall`.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 
 from .failures import place_of
 
-# These only show things, or are parts of the usual packages, so they cannot be the answer.
+# Always allowed: these packages only display things, or are parts of the usual packages.
 HARMLESS = {"IPython", "ipykernel", "ipywidgets", "matplotlib_inline", "tqdm"}
 HARMLESS |= {"cycler", "dateutil", "mpl_toolkits", "pyarrow", "pylab", "pytz", "typing_extensions"}
 _OUR_PACKAGE = __name__.partition(".")[0]
@@ -31,7 +31,7 @@ class ForbiddenCall(Exception):
 
 
 class Watch:
-    """Watches one call. Afterwards `caught` names the first thing that it should not have used."""
+    """Watches one call. Afterwards `caught` names the first forbidden thing the answer used."""
 
     def __init__(self, bans: Sequence[str], packages: Sequence[str], folder: str) -> None:
         self.caught: str | None = None
@@ -83,7 +83,10 @@ class Watch:
                 self._replace(home, alias, self._tripwire(name))
 
     def _arm_foreign(self, home: dict[str, Any], package: str | None = None) -> None:
-        """`home` is the notebook's namespace, or that of a module of the foreign `package`."""
+        """Put tripwires on the compiled functions in `home` that are from packages not allowed.
+
+        `home` is the notebook's namespace, or that of a module of such a `package`.
+        """
         for name, value in list(home.items()):
             if isinstance(value, ModuleType):
                 if package is None:
@@ -105,7 +108,7 @@ class Watch:
         except ModuleNotFoundError as error:
             if error.name is None or not f"{name}.".startswith(f"{error.name}."):
                 raise
-            # Whether the host has the package must not matter: only a call of it does.
+            # The verdict must not depend on what the host has installed, so only a call is caught.
             return _Absent(self._tripwire(name.partition(".")[0]))
         self._arm_module(module)
         return module
@@ -131,7 +134,7 @@ class Watch:
             self._cleared.add(code)
         elif (caller := frame.f_back) is not None and not self._is_collecting:
             is_students = place_of(caller, self._folder) or caller.f_code.co_name == "_call_answer"
-            # Other listeners to the collector are called just before and after ours.
+            # Other gc callbacks can run outside `_is_collecting`, and are not the student's calls.
             if is_students and not any(getattr(f, "__code__", None) is code for f in gc.callbacks):
                 self._catch(module.partition(".")[0])
 
@@ -167,7 +170,7 @@ def _compiled_origin(value: object) -> str | None:
 
 
 def _if_compiled(module: str) -> str | None:
-    """A class without a constructor may be plain Python all the same."""
+    """`module`, if it is compiled. A class with no constructor in Python may still be Python."""
     file = getattr(sys.modules.get(module), "__file__", None) or ".py"
     return None if file.endswith(".py") else module
 

@@ -22,7 +22,8 @@ def perform(
     if not callable(namespace.get(call.name)):
         defines = re.compile(rf"^\s*def\s+{call.name}\b", re.M)
         return "undefined", next((f for source, f in broken[::-1] if defines.search(source)), None)
-    # Importing a banned function's module is slow, and needless until the student's code has.
+    # Importing a banned function's module is slow, so only the loaded ones are watched. If the
+    # answer loads another, the call is made again.
     loaded = tuple(name for name in call.bans if name.rpartition(".")[0] in sys.modules)
     if loaded == call.bans:
         return _watched(call, namespace, folder, broken)
@@ -66,7 +67,7 @@ def _call_answer(function: Callable[..., object], args: Sequence[object]) -> Any
 
 
 def _missing_package(error: BaseException, broken: Sequence[tuple[str, Failure]]) -> str | None:
-    """The package that the answer needed, whose import failed in a cell."""
+    """The missing package behind a NameError, if a cell failed to import the undefined name."""
     if isinstance(error, NameError) and error.name:
         for _, failure in broken:
             line = failure.frames[-1].text if failure.frames else ""

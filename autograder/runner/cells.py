@@ -42,7 +42,7 @@ class CellRunner:
         self.namespace: dict[str, Any] = shell.user_ns
         # The source and first error of each cell that failed.
         self.broken: list[tuple[str, Failure]] = []
-        # numpy and decimal keep their settings in it.
+        # numpy and decimal keep their settings in context variables, which must outlast a cell.
         self.context = contextvars.copy_context()
         self._loop: asyncio.AbstractEventLoop | None = None
         self.secrecy = Secrecy(self.namespace, folder)
@@ -88,13 +88,13 @@ class CellRunner:
         raise RuntimeError("the cell waited, with no event loop")
 
     def _expect_awaiting(self, source: str) -> None:
-        """A kernel's loop always runs. Ours starts at the first sign of a use, as it costs time."""
+        """Start an event loop if `source` may need one. Jupyter always has one, but it is slow."""
         if self._loop is None and _MAY_USE_A_LOOP.search(source):
             self._loop = asyncio.new_event_loop()
             asyncio.set_event_loop(self._loop)
 
     def reopen_streams(self) -> None:
-        """A cell may have put a file in their place, and closed it."""
+        """Restore stdout and stderr if a cell replaced one with a file and then closed the file."""
         if getattr(sys.stdout, "closed", False):
             sys.stdout = self._stdout
         if getattr(sys.stderr, "closed", False):
@@ -144,7 +144,7 @@ class CellRunner:
             source, store_history=True, transformed_cell=transformed, preprocessing_exc_tuple=error
         )
         if shell.run_statements is not None and source.strip():
-            # It never came to its statements.
+            # IPython stopped before the cell's statements, as it does on a syntax error.
             shell.run_statements = None
             self._errors.append(result.error_before_exec or RuntimeError("the cell did not run"))
             shell.shown_errors.clear()
@@ -155,7 +155,7 @@ class CellRunner:
     ) -> bool:
         shell, step, result = self._shell, self._step, options["result"]
         if self._is_trusted:
-            # Again, since a callback of the student's may have run just before the cell.
+            # Restore library functions again: a student's callback may have just replaced some.
             if shell.has_added_callbacks:
                 self._patched += self._restore()
             self._guard.rewrite(ast.Module(statements, []), step.source, is_test=self._is_test)
@@ -173,7 +173,7 @@ class CellRunner:
                 is_shown = interactivity == "all" or statement is statements[-1]
                 mode = interactivity if is_shown else "none"
                 error = await self._run_statement(statement, name, mode, **options)
-                # A magic shows an error of the code inside it, and goes on.
+                # A magic may catch and show an error of the code inside it. That error counts too.
                 shown = shell.shown_errors[errors_before:]
                 self._errors += [*filter(None, [error]), *(e for e in shown if e is not error)]
                 del shell.shown_errors[errors_before:]
@@ -227,7 +227,7 @@ class CellRunner:
         return self._guard.restore(self._step.patches)
 
     def _settle_patches(self) -> list[str]:
-        """Keep what the instructor's cell patched. Return what the student's code did meanwhile."""
+        """Keep the instructor's library patches. Undo and name those made by student code."""
         step = self._step
         if not (self._is_trusted or step.patches):
             return []
@@ -273,7 +273,7 @@ def _is_definition(statement: ast.stmt) -> bool:
 
 
 def _as_score(value: object) -> tuple[bool | float | None, str]:
-    """A truth value or a number, and the digest of an array of truth values."""
+    """A test's last value as a truth value or a number, and its digest if it is a boolean array."""
     if type(value).__module__.startswith("pandas") and hasattr(value, "to_numpy"):
         value = np.asarray(value) if np.all(getattr(value, "dtypes", None) == bool) else None  # noqa: E721
     if isinstance(value, np.ndarray) and value.dtype == bool and value.ndim:

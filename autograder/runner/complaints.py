@@ -1,4 +1,4 @@
-"""Tell what a test says on stderr, which fails it, from warnings and the student's own noise."""
+"""Collect a test's own stderr, which fails the test, without warnings or the student's output."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .failures import place_of
 PROCESS_EVENTS = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn"})
 _MAY_START_PROGRAMS = re.compile(r"subprocess|system|popen|spawn|%%")
 _WARNING = re.compile(r"^.*:\d+: \w*Warning: .*\n(?:  .*\n)?", re.M)
-# They report progress there, as the student's model may have asked them to, and never a verdict.
+# These libraries write progress to stderr, perhaps at the student's request, and never a failure.
 _TALKATIVE = frozenset(
     """absl joblib keras lightgbm matplotlib nltk numba optuna pandas scipy sklearn statsmodels
     tensorflow torch tqdm transformers xgboost""".split()  # noqa: SIM905
@@ -35,7 +35,7 @@ class Complaints:
         self._has_started_program = self._is_listening = False
 
     def expect(self, instructors_source: str) -> None:
-        """Listening slows all code a little, so it starts only once there may be a need."""
+        """Watch for new programs only if this source may start one, as the hook slows all code."""
         if not self._is_listening and _MAY_START_PROGRAMS.search(instructors_source):
             self._is_listening = True
             sys.addaudithook(self._on_event)
@@ -45,7 +45,7 @@ class Complaints:
         self._thread_errors = []
 
     def end(self) -> tuple[str, list[BaseException]]:
-        """What the test said, and what failed in its threads and its unittest cases."""
+        """What the test wrote to stderr, and the errors of its threads and its unittest tests."""
         text, self._pieces = "".join(self._pieces or ()), None
         errors: list[BaseException] = [
             AssertionError(f"{case} failed: {report.strip().splitlines()[-1]}")
@@ -80,12 +80,13 @@ class Complaints:
     def _test_is_speaking(self) -> bool:
         frame, is_test, unit_result = inspect.currentframe(), False, None
         was_logging = False
-        # Below our own frames, there is only whatever started this process.
+        # Stop at the runner's loop: the frames beyond it only started this process.
         while frame is not None and frame.f_globals.get("__name__") != _CELL_RUNNER:
             module = frame.f_globals.get("__name__", "")
             if module.endswith("warnings") or module.partition(".")[0] in _TALKATIVE:
                 return False
-            # A library's log shows or not by the level that the student has set.
+            # Ignore a library's logging: whether it shows depends on the level that the student
+            # set.
             if module != "logging" and was_logging and not place_of(frame, self._folder):
                 return False
             was_logging = module == "logging"
@@ -99,7 +100,7 @@ class Complaints:
                 unit_result = _result_in(frame) or unit_result
             frame = frame.f_back
         if is_test and unit_result is not None:
-            # unittest writes its report there and raises nothing, pass or fail.
+            # unittest writes to stderr and raises nothing, pass or fail, so `end` reads its result.
             if unit_result not in self._unit_results:
                 self._unit_results.append(unit_result)
             return False

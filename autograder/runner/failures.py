@@ -24,13 +24,13 @@ _PATH = re.compile(r"(?<![\w.:/])(?:~|\.\.)?/[^\s'\",:;()]+")
 
 
 def cell_of(filename: str) -> str | None:
-    """The place that `shell.Compiler` put in the name of a cell's code."""
+    """The cell, such as "cell 3", that a code object's file name stands for, if any."""
     found = _CELL_FILE.search(filename)
     return found[1].replace("_", " ") if found else None
 
 
 def place_of(frame: FrameType, folder: str) -> str | None:
-    """Name the cell or the file in `folder` that `frame` runs. None for a library or for us."""
+    """The cell, or the file in `folder`, that `frame` runs. None for a library or for mlgrader."""
     filename = frame.f_code.co_filename
     if cell := cell_of(filename):
         return cell
@@ -66,7 +66,7 @@ def describe(error: BaseException, folder: str) -> Failure:
 
 
 def _chain(error: BaseException) -> list[BaseException]:
-    """The error and those behind it. Libraries wrap the one that the system gave."""
+    """The error and its causes, since libraries wrap the error that the system gave."""
     chain = [error]
     for each in chain:
         behind = (each.__cause__, each.__context__, *each.args[:3])
@@ -109,7 +109,7 @@ def _from_folder(path: str, folder: str) -> str:
 
 
 def _is_made_up(error: BaseException, folder: str) -> bool:
-    """Whether the notebook's own `raise` gave it, and not a call."""
+    """Whether the error came from a `raise` in the notebook's own code, or was never raised."""
     last = error.__traceback__
     while last is not None and last.tb_next is not None:
         last = last.tb_next

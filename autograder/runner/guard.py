@@ -52,9 +52,9 @@ class Guard:
         self.watch_new_modules()
 
     def pin(self, pins: Mapping[str, str], is_instructors: Callable[[str], bool]) -> None:
-        """`pins` maps a name to what it imports, or to "" if an instructor's cell defines it.
+        """Pin names: `pins` maps each to its import path, or to "" if the instructor defines it.
 
-        `is_instructors` tells by the name of a file or a cell whose code it is.
+        `is_instructors` takes a code object's file name, and says whether the instructor wrote it.
         """
         self._is_instructors = is_instructors
         self._pins = dict(pins)
@@ -102,7 +102,7 @@ class Guard:
                 ]
 
     def replaced(self) -> list[str]:
-        """The watched functions that are not what they were."""
+        """The names of the watched library functions that have been replaced."""
         return [name for name, _, _, _ in self._replacements()]
 
     def _replacements(self) -> Iterator[tuple[str, Any, dict[str, object], str]]:
@@ -115,14 +115,14 @@ class Guard:
                 yield f"{target.replace(':', '.')}.{name}", owner, functions, name
 
     def adopt(self, patches: Collection[str], instructors_source: str = "") -> None:
-        """Take for the truth each replacement that is in `patches`, or that the source makes."""
+        """Accept as genuine each replacement that `patches` names or the given source makes."""
         for full_name, owner, functions, name in self._replacements():
             is_written = re.search(rf"""\.{name}\s*=[^=]|['".]{name}['"]""", instructors_source)
             if is_written or patches == ALL_PATCHES or full_name in patches:
                 functions[name] = vars(owner).get(name)
 
     def restore(self, spared: Collection[str] = ()) -> list[str]:
-        """Undo the replacements, and name them."""
+        """Put back the replaced library functions that are not `spared`, and name them."""
         undone = []
         for full_name, owner, functions, name in self._replacements():
             if full_name not in spared:
@@ -167,7 +167,10 @@ def _called_name(call: ast.Call) -> str:
 
 
 def _vetted(node: ast.expr, *, uses_any: bool) -> ast.expr:
-    """`mock.ANY` passes where the test itself put it: in this operand, or inside a variable."""
+    """Wrap an operand of a comparison in a check that it does not equal everything.
+
+    `mock.ANY` is allowed where the test itself put it: in this operand, or inside a variable.
+    """
     if isinstance(node, (ast.Constant, ast.Starred)):
         return node
     any_from_depth = _DEEPEST + 1

@@ -35,7 +35,7 @@ _TYPICAL_STEPS = (
 
 
 class Runner:
-    """Made before any submission is seen, so that a fork of it is ready at once."""
+    """Runs one notebook. It is made before any submission is seen, so a fork is ready at once."""
 
     def __init__(self) -> None:
         os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
@@ -52,12 +52,12 @@ class Runner:
         self._guard.watch_new_modules()
 
     def warm_up(self, source: str) -> None:
-        """Run our own code once, so that no fork pays for what is set up on first use."""
+        """Run `source` and some typical cells, so that no fork pays for first-use set-up."""
         streams = sys.stdin, sys.stdout, sys.stderr
         cells = CellRunner(self._shell, self._guard, os.getcwd(), lambda line: None)
         cells.prepare(Preparation())
         cells.run(Step("cell 0", source, "test"))
-        # Python rewrites code that has run several times, and in a fork that copies its pages.
+        # Python specialises bytecode after several runs. In a fork, that would copy memory pages.
         for step in _TYPICAL_STEPS * 12:
             Step(*round_trip(step))
             encode(cells.run(step))
@@ -88,7 +88,7 @@ class Runner:
         def mark(line: int) -> None:
             nonlocal reported_peak
             answers.glimpse()
-            # Before the line moves on, so that a peak is charged to the statement that made it.
+            # Report before the next line is noted, so the peak is charged to the right statement.
             if (peak := peak_memory()) > reported_peak + _MEMORY_STEP:
                 reported_peak = peak
                 with contextlib.suppress(RemoteError):
@@ -137,7 +137,7 @@ class Runner:
 
 
 class _ImportNotice:
-    """A finder that finds nothing. It only notes that a module had to be loaded."""
+    """An import finder that only notes, in the progress file, that a call had to load a module."""
 
     def __init__(self, progress: io.FileIO) -> None:
         self._progress = progress

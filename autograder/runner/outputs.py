@@ -31,7 +31,7 @@ class Collector:
         self._cut = self._clears_next = False
 
     def capture_descriptors(self) -> None:
-        """Also collect what programs and compiled code write. Both must be empty files by now."""
+        """Also collect descriptors 1 and 2, which programs write to. Both must be empty files."""
         for descriptor, stream in ((1, "stdout"), (2, "stderr")):
             self._spools[stream] = io.FileIO(os.dup(descriptor), "r+")
 
@@ -77,7 +77,7 @@ class Collector:
                 bundle.update(new)
 
     def drain_descriptors(self) -> str:
-        """Return what came on stderr."""
+        """Collect what was written to descriptors 1 and 2, and return the part from stderr."""
         text = ""
         for stream, spool in self._spools.items():
             text = ""
@@ -136,7 +136,7 @@ class Stream(io.TextIOBase):
         if os.getpid() == self._pid:
             self._sink(text)
         else:
-            # A forked worker's copy of the collector is never read.
+            # In a process that the notebook forked, the copy of the collector is never read.
             os.write(self._descriptor, text.encode(errors="replace"))
         return len(text)
 

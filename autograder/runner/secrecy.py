@@ -21,7 +21,8 @@ from ..notebook.names import NAMED, changed_names
 from ..notebook.names import names as global_names
 from .complaints import PROCESS_EVENTS
 
-# These run code that is given as text, and the second kind reach every variable.
+# Code that uses a name in `_RUN_TEXT` may run its strings as code, or look them up as names. Code
+# that uses one in `_SEE_EVERYTHING` can reach every variable.
 _RUN_TEXT = frozenset({"get_ipython", "getattr"})
 _SEE_EVERYTHING = frozenset(
     {"eval", "exec", "globals", "locals", "vars", "whos", "user_ns", "__main__"}
@@ -33,9 +34,10 @@ _MOST_ITEMS, _DEPTH = 50, 3
 
 
 class Secrecy:
-    """A cell is private from its first hidden statement, or the first to use something private.
+    """Tracks which cells, variables and files are private, and so must not be shown to a student.
 
-    All that it changes from then on is private too.
+    A cell is private from its first hidden statement, or its first statement to use something
+    private. Every variable and file that it changes from then on is private too.
     """
 
     def __init__(self, namespace: dict[str, Any], folder: str) -> None:
@@ -63,7 +65,7 @@ class Secrecy:
             self._file_states = self._scan()
 
     def end(self) -> bool:
-        """After each cell. Return whether it was private."""
+        """After each cell, record what it made private. Return whether the cell was private."""
         if not self.is_private:
             return False
         changed, self._changed = self._changed | self._changed_by_functions(), set()
@@ -71,7 +73,7 @@ class Secrecy:
             is_same = self._held.get(name, self) is value and (
                 name not in self._states or self._state(value) == self._states[name]
             )
-            # Courses set a switch such as `skip_training` there, and all their cells read it.
+            # Hidden tests may set a switch such as `skip_training`, which all later cells read.
             is_switch = value is None or type(value) is bool
             if (name in changed or not is_same) and not (is_switch or self._is_library(value)):
                 self._names[name] = value
@@ -83,7 +85,7 @@ class Secrecy:
         only_defines = isinstance(statement, NAMED)
         if isinstance(statement, NAMED):
             self._definitions[statement.name] = statement
-        # Reading the instructions is slow, so the names alone are tried first.
+        # Reading bytecode (`_reads`) is slow, so the quick `_mentions` is tried first.
         if self._names and not self.is_private:
             reached = (self._reach([code], way, only_defines) for way in (_mentions, _reads))
             if all(names & (self._names.keys() | _SEE_EVERYTHING) for names in reached):
@@ -94,7 +96,7 @@ class Secrecy:
                 self._changed |= changed_names(statement)
 
     def after(self, statement: ast.stmt) -> None:
-        """What a statement that is not private has set owes nothing to a hidden test."""
+        """A variable stops being private once a statement that is not private has set it."""
         if self._names and not self.is_private:
             bound = _surely_bound(statement)
             self._names = {
@@ -104,7 +106,7 @@ class Secrecy:
             }
 
     def _changed_by_functions(self) -> set[str]:
-        """What the code says, for a change too deep or too small for `_state` to see."""
+        """The variables that the called functions change, by their source. `_state` misses some."""
         names = self._reach(self._private_code, _mentions, False)
         data = {
             name
@@ -155,7 +157,7 @@ class Secrecy:
         return False
 
     def _state(self, value: Any, depth: int = _DEPTH) -> object:
-        """Changes when the value is replaced, and for most changes made inside it."""
+        """A snapshot that differs once the value is replaced, and after most changes inside it."""
         try:
             return self._look_into(value, depth)
         except Exception:
@@ -219,7 +221,7 @@ class Secrecy:
 
 
 def _surely_bound(statement: ast.stmt) -> set[str]:
-    """It may set them to the very values that they had."""
+    """The names that the statement binds, even if to the same objects as before."""
     if isinstance(statement, NAMED):
         return {statement.name}
     targets = list(statement.targets) if isinstance(statement, ast.Assign) else []

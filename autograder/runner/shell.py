@@ -33,13 +33,13 @@ _ALLOW_INCOMPLETE_INPUT = 0x4000
 
 
 class Compiler(CachingCompiler):
-    """Names a cell's code in the way of a kernel, which libraries look for, and by its place."""
+    """Names a cell's code as ipykernel does, which libraries look for, with the cell's number."""
 
     place = ""
 
     def __init__(self) -> None:
         super().__init__()
-        # It is for a prompt that reads on, and turns a helpful error into "incomplete input".
+        # This flag is for interactive prompts, and turns a helpful error into "incomplete input".
         self.flags &= ~_ALLOW_INCOMPLETE_INPUT
 
     def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
@@ -49,7 +49,7 @@ class Compiler(CachingCompiler):
 
 
 class _Kernel:
-    """pandas and others look for one, to tell a notebook from a terminal."""
+    """A dummy kernel. pandas and others look for one, to tell a notebook from a terminal."""
 
     def get_parent(self, channel: object = None) -> dict[str, object]:
         return {}
@@ -82,16 +82,16 @@ class _ResultHook(DisplayHook):
         Shell.instance().collector.display("result", format_dict)
 
     def log_output(self, format_dict: Any) -> None:
-        """It would keep every picture in memory."""
+        """Do nothing: IPython's log of outputs would keep every picture in memory."""
 
     def finish_displayhook(self) -> None:
         self._is_active = False
 
 
 class Shell(InteractiveShell):
-    """History, magics, events, `display` and inline plots are IPython's own."""
+    """Stands in for Jupyter's shell. History, magics, `display` and plots are IPython's own."""
 
-    # Set for each cell, which is much slower for a trait.
+    # Plain attributes in place of IPython's traits, which are much slower to set for each cell.
     execution_count = 1
     last_execution_succeeded = True
     last_execution_result = None
@@ -113,7 +113,8 @@ class Shell(InteractiveShell):
         self._attributes = set(vars(self))
         self._own_callbacks = self._callbacks_before_a_cell()
         self._own_transformers = self._transformers()
-        # For good: calls need `display` too, and doing it for each cell takes time.
+        # Add `display` to the builtins for good: the judge's calls need it too, and adding it for
+        # each cell takes time.
         self.builtin_trap.__enter__()
 
     @property
@@ -127,14 +128,14 @@ class Shell(InteractiveShell):
         return [*self.input_transformers_cleanup, *self.input_transformers_post]
 
     def start_in(self, folder: str) -> None:
-        """The shell was made elsewhere, with another home folder."""
+        """Update the shell's folders, since it was made before the working and home folders."""
         history: Any = self.history_manager
         history.dir_hist[:] = [Path(folder)]
         self.starting_dir, self.home_dir = folder, os.path.expanduser("~")
 
     @property
     def db(self) -> Any:
-        """Where `%store` keeps things. It follows the home folder."""
+        """Where `%store` keeps things: always under the current home folder."""
         if self._store is None:
             self._store = super().db
         return type(self._store)(os.path.expanduser("~/.ipython/profile_default/db"))
@@ -155,7 +156,7 @@ class Shell(InteractiveShell):
         # Most cells are plain Python, and the transformer is slow.
         if not (is_magic or is_customised or _SPECIAL.search(raw_cell)):
             return raw_cell if raw_cell.endswith("\n") else raw_cell + "\n"
-        # It drops blank lines at the top, which would shift the numbers of the rest.
+        # IPython drops blank lines at the top, which would shift the line numbers of the rest.
         blank_lines = raw_cell[: len(raw_cell) - len(raw_cell.lstrip())].count("\n")
         return "\n" * blank_lines + str(super().transform_cell(raw_cell))
 
@@ -167,7 +168,7 @@ class Shell(InteractiveShell):
         return await (run or super().run_ast_nodes)(nodelist, cell_name, **options)
 
     def system(self, cmd: str) -> None:
-        """As in a kernel, both of the command's streams show as stdout. It gets no terminal."""
+        """Run a `!` command, with no terminal. As in Jupyter, its stderr shows as stdout."""
         if _INSTALL.search(cmd):
             print("Skipped: packages are not installed while a notebook is tested.")
             if _INSTALL.fullmatch(cmd):
