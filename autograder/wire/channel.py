@@ -1,4 +1,4 @@
-"""Whole messages over a byte stream, and the far end of one that runs student code."""
+"""Messages over a byte stream, and the interface of the process that runs student code."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import IO, BinaryIO, Protocol
 
 from .values import MAX_BYTES, WireError
 
-# What the progress file holds besides a statement's line, or 0 before a cell's first statement.
+# The progress file holds the running statement's line, 0 before a cell's first, or one of these.
 SHOWING_RESULT = -1
 IMPORTED_IN_CALL = -2
 
@@ -18,13 +18,13 @@ _LENGTH = struct.Struct("<I")
 class Stopped(BaseException):
     """The student's process is gone, or must go.
 
-    Not an `Exception`, so that no code that it unwinds through mistakes it for its own failure.
+    Not an `Exception`, so that no `except Exception` on the way mistakes it for an ordinary error.
     """
 
     def __init__(self, cause: str, *, limit: str = "") -> None:
         super().__init__(cause)
         self.cause = cause
-        # The limit that it went over, if any: time, memory, disk or processes.
+        # The limit that the process went over, if any: time, memory, disk or processes.
         self.limit = limit
 
 
@@ -46,10 +46,10 @@ class Kernel(Channel, Protocol):
         """Run grader code that the student's code asked for, at the cost of the current step."""
 
     def last_line(self) -> int:
-        """The line of the top-level statement that it began last."""
+        """The line of the latest top-level statement to start, or a progress code from above."""
 
     def network_tries(self) -> int:
-        """A count that grows whenever the sandbox keeps it from the network."""
+        """A count that grows whenever the sandbox keeps the notebook from the network."""
 
     def close(self) -> None: ...
 

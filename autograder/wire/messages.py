@@ -1,4 +1,7 @@
-"""What the runner reports. Each `parse` takes hostile data and raises `WireError` on a surprise."""
+"""The requests to the runner, and its reports.
+
+Each `parse` takes hostile data, and raises `WireError` if the data is malformed.
+"""
 
 from __future__ import annotations
 
@@ -46,9 +49,9 @@ class Frame(NamedTuple):
 
 
 class Denial(NamedTuple):
-    """What the system or an import said no to. The grader checks whether that was our doing."""
+    """Something the notebook could not get. The grader checks if the sandbox or host is why."""
 
-    # missing and refused are about a path. The others are network, system call and package.
+    # "missing" or "refused" for a path, or else "network", "system call" or "package".
     kind: str
     subject: str = ""
 
@@ -79,7 +82,7 @@ class Failure(NamedTuple):
     def lines(self) -> list[str]:
         where = []
         for place, line, function, text in self.frames:
-            # Colab's IPython has the second name for a cell's own code.
+            # Colab's IPython calls a cell's top-level code "<cell line: N>", not "<module>".
             inside = "" if function.startswith(("<module>", "<cell line")) else f", in {function}"
             where += [f"{place}, line {line}{inside}", f"    {text}"]
         return [*where, self.summary()]
@@ -132,17 +135,17 @@ class CellRun(NamedTuple):
     failures: tuple[Failure, ...] = ()
     # Only for a test cell: its last expression, if that is a truth value or a number.
     value: bool | float | None = None
-    # If that was an array of truth values, a digest of them.
+    # If the last expression was an array of truth values, a digest of the array.
     mask: str = ""
     # What the test, or a program that it started, wrote to stderr.
     complaint: str = ""
     # Library functions that were replaced while the test ran, and were put back.
     tampered: tuple[str, ...] = ()
-    # All that were found replaced, before the cell or after it, put back or not.
+    # Library functions that were found replaced before or after the cell, put back or not.
     patched: tuple[str, ...] = ()
-    # It ran hidden tests, or used a variable or a file that they had changed.
+    # Whether the cell ran hidden tests, or used a variable or a file that they had changed.
     is_private: bool = False
-    # The grader's own finding.
+    # Set by the grader, never taken from the runner's report.
     tried_network: bool = False
 
     @staticmethod
@@ -201,7 +204,7 @@ class Ended:
     """The process did not survive the call."""
 
     cause: str
-    # The limit that it went over, if any.
+    # The limit that the process went over, if any.
     limit: str = ""
 
 
@@ -239,14 +242,15 @@ class Step(NamedTuple):
 
     place: str
     source: str
-    # student: carries on with its definitions after an error. given: the instructor's code.
-    # test: the instructor's, and scored.
+    # "student", "given" (the instructor's code) or "test" (the instructor's, and scored). After an
+    # error a test stops, while the other cells still run their remaining definitions.
     role: str = "student"
-    # Statements that killed an earlier process: each now fails without running.
+    # The lines of statements that killed an earlier process. Each is skipped, and the cell goes on
+    # as after an error. 0 skips the whole cell.
     fatal_lines: tuple[int, ...] = ()
-    # The first line of its hidden tests, or 0.
+    # The first line of the cell's hidden tests, or 0.
     hidden_from: int = 0
-    # The library functions that this cell replaces in the instructor's own notebook.
+    # The library functions that this cell replaces in the solution.
     patches: tuple[str, ...] = ()
 
 
@@ -257,5 +261,5 @@ class Call(NamedTuple):
     args: tuple[Any, ...]
     bans: tuple[str, ...]
     packages: tuple[str, ...]
-    # Functions of the notebook that the judge answers in its place during this call.
+    # The judge's right versions of helper functions, which replace the notebook's during this call.
     stand_ins: dict[str, Any]

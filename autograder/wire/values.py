@@ -28,7 +28,7 @@ class WireError(ValueError):
 
 @dataclass(frozen=True)
 class Opaque:
-    """Stands for an object that is not plain data. Only the name of its type crosses."""
+    """Stands for an object that is not plain data. Only the name of its type is sent."""
 
     type_name: str
 
@@ -58,7 +58,7 @@ def decode(
 
 
 def round_trip(value: object) -> Any:
-    """A copy of the value as it would be after crossing, except that callables stay themselves."""
+    """A copy of the value as the other side would receive it, except that callables are kept."""
     functions: list[object] = []
 
     def export(function: object) -> int:
