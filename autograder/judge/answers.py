@@ -26,7 +26,10 @@ class Flaw(Exception):
 
 
 def conform(answer: Any, expected: Any, part: str = "The answer") -> Any:
-    """Lists, tuples and arrays are the same answer, and so are a column and a vector."""
+    """The answer in the form of `expected`, or a `Flaw` if it does not fit.
+
+    Lists, tuples and arrays are interchangeable, and so are a column and a vector.
+    """
     if expected is None or isinstance(expected, str):
         if type(answer) is not type(expected):
             raise _wrong_type(part, answer, "None" if expected is None else "a string")
@@ -50,7 +53,7 @@ def conform(answer: Any, expected: Any, part: str = "The answer") -> Any:
 
 
 def is_in_form(answer: Any, expected: Any) -> bool:
-    """Whether an answer that conforms already has arrays of the expected shapes."""
+    """Whether an answer that `conform` accepts already had arrays of the expected shapes."""
     if isinstance(expected, tuple):
         return all(map(is_in_form, answer, expected))
     if isinstance(expected, np.ndarray) and expected.ndim:

@@ -16,7 +16,8 @@ from .rules import Measure, measure
 from .suite import FrozenExercise, Trial
 from .verdicts import Status
 
-# An answer is a known mistake's if it is this much nearer to it than the right answer is.
+# An answer matches a known mistake if its distance from the mistake's result is at most this share
+# of the distance between that result and the right answer.
 _RESEMBLANCE = 0.02
 
 

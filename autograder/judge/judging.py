@@ -15,7 +15,7 @@ from .wording import explain, explain_withheld, invite, summarise
 
 # After this many hangs or crashes of the process, a function's remaining cases fail untried.
 MAX_ENDINGS = 2
-# Each call of a helper that the judge answers is a round trip.
+# The time limit grows by this factor with stand-in helpers, whose calls go to the judge and back.
 _STAND_IN_SLOWDOWN = 3
 
 
@@ -95,7 +95,7 @@ class _Hearing:
 
     @property
     def is_faulty(self) -> bool:
-        """Attempted, but not right."""
+        """Whether the exercise was attempted, but fails a case."""
         statuses = {attempt.status for attempt in self._caller.attempts}
         return bool(self._failures) and statuses != {Status.NOT_ATTEMPTED}
 

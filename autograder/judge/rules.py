@@ -67,7 +67,7 @@ def satisfies(check: Callable[..., Any], *, any_shape: bool = False) -> Rule:
 
 
 def measure(rule: Rule, answer: Any, expected: Any, args: tuple[Any, ...]) -> Measure:
-    """Diagnose in order: returns something, shape, finite, values."""
+    """Measure an answer. Its first flaw counts: None, then shape, NaN or infinity, then values."""
     try:
         answer = _admit(rule, answer, expected)
     except Flaw as flaw:

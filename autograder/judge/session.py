@@ -44,7 +44,7 @@ class Session:
     def __init__(
         self, start: Callable[[], Kernel], cell_seconds: float, preparation: Preparation
     ) -> None:
-        # What went wrong in the calls of each function, hidden ones too. Not for students.
+        # What went wrong in each function's calls, on hidden inputs too, so not for students.
         self.call_runs: dict[str, CellRun] = defaultdict(CellRun)
         self._start = start
         self._cell_seconds = cell_seconds
@@ -71,7 +71,10 @@ class Session:
         return run
 
     def private_files(self) -> tuple[str, ...] | None:
-        """What hidden tests wrote, or None if that cannot be told. The folder is then whole."""
+        """The files that hidden tests wrote, or None if the runner cannot say.
+
+        A dead process is replayed first, so the folder holds the notebook's files afterwards.
+        """
         self._revive()
         try:
             return self._ask("private_files", (), self._cell_seconds, parse_names)
@@ -98,7 +101,7 @@ class Session:
         failure = outcome.failure if isinstance(outcome, (Raised, Undefined)) else None
         self._note_call(call.name, failure, kernel)
         if isinstance(outcome, Raised) and outcome.failure.kind == "MemoryError":
-            # What it hoarded would starve the other exercises.
+            # Restart, since the memory that the call holds on to would starve the other exercises.
             self._hang_up()
             return Ended("ran out of memory", limit="memory")
         if isinstance(outcome, Raised) and _is_out_of_processes(outcome.failure):
@@ -114,7 +117,7 @@ class Session:
             self.call_runs[name] = run._replace(failures=(*run.failures, failure))
 
     def _has_tried_network(self, kernel: Kernel) -> bool:
-        """Since this was last asked."""
+        """Whether the notebook has tried the network since the previous call of this method."""
         before, self._network_tries = self._network_tries, kernel.network_tries()
         return self._network_tries != before
 
@@ -152,7 +155,7 @@ class Session:
             if self._starts > 1 + MAX_RESTARTS:
                 raise TooManyRestarts(f"its code hung or crashed more than {MAX_RESTARTS} times")
             kernel = self._start()
-            # The call does nothing: a sandbox reads the peak of memory whenever it hears anything.
+            # `memory_grew` need do nothing: any message makes the sandbox check the memory peak.
             self._live = kernel, Peer(kernel, {"memory_grew": lambda: None}, kernel.serve)
             self._network_tries = kernel.network_tries()
             self._ask("prepare", self._preparation, self._cell_seconds, lambda reply: reply)

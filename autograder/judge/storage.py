@@ -33,11 +33,12 @@ def dump_suite(suite: Suite, name_of: Callable[[Any], str], code: Callable[[], s
 
 
 def load_suite(data: bytes) -> Suite:
-    """Runs the instructor's code that is in the file. Never give it a file from a student."""
+    """Read a suite, running the instructor's code in it. Never pass a file from a student."""
     document = json.loads(data)
     if document["format"] != FORMAT:
         raise ValueError(f"it has format {document['format']}, which needs a newer mlgrader")
-    # Under our name, a call from an answer to a function in here is not one to a foreign package.
+    # With this module's name, the checks' functions do not count as a forbidden package when an
+    # answer calls one.
     namespace: dict[str, Any] = {"__name__": __name__}
     exec(compile(document["code"], "<checks>", "exec"), namespace)
 

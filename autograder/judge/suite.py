@@ -11,7 +11,7 @@ from .rules import Rule
 
 @dataclass(frozen=True)
 class Trial:
-    """One input, with what right and mistaken solutions make of it."""
+    """One input, with the results of the right and the mistaken functions on it."""
 
     args: tuple[Any, ...]
     # The reference's answer, then those of the other accepted conventions.
@@ -66,5 +66,5 @@ class Suite:
     packages: tuple[str, ...]
 
     def public(self) -> Suite:
-        """What students may have: of a hidden case, only its title."""
+        """The suite as students get it, with no secret trials and no helpers."""
         return replace(self, exercises=tuple(exercise.public() for exercise in self.exercises))

@@ -1,4 +1,4 @@
-"""What the judge concludes. Every text in here is safe to show to the student."""
+"""What the judge concludes. Every text but `Verdict.signature` is safe to show to the student."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class CaseVerdict:
     hidden: bool
     status: Status
     points: float
-    # Whether the input that students have passed. None for a hidden case.
+    # Whether the case's public trial passed. None for a hidden case.
     passed_in_public: bool | None = None
     explanation: str = ""
     # The known mistake that the answer looks like, by name, and what to tell the student.
@@ -38,11 +38,11 @@ class Verdict:
     cases: tuple[CaseVerdict, ...]
     # A small public input on which the function fails.
     example: str = ""
-    # Wrong helpers that this exercise was not charged for.
+    # The student's wrong helper functions, for which this exercise lost no points.
     excused: tuple[str, ...] = ()
     # Equal for students whose first wrong answer is the same. For the instructor only.
     signature: str = ""
-    # What the public inputs alone showed. It owes nothing to a hidden input.
+    # The report on the public inputs, written before any hidden input was sent.
     public_report: str = ""
 
     @property

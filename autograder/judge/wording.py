@@ -25,7 +25,7 @@ _WITHHELD = {
 
 
 def explain(exercise: FrozenExercise, attempt: Attempt, packages: tuple[str, ...]) -> str:
-    """Only for an attempt that was made before any hidden input was sent."""
+    """Explain an attempt in full. Only for one that was made before any hidden input was sent."""
     rows = [("Called", _call(exercise, attempt))]
     match attempt.outcome:
         case _ if attempt.status is Status.NOT_ATTEMPTED:
@@ -55,7 +55,7 @@ def explain(exercise: FrozenExercise, attempt: Attempt, packages: tuple[str, ...
 
 
 def explain_withheld(attempt: Attempt) -> str:
-    """Our own words only: nothing that the student's code produced."""
+    """Explain an attempt in fixed words, with nothing that the student's code produced."""
     if attempt.measure and attempt.measure.flaw:
         return attempt.measure.flaw.advice
     if isinstance(attempt.outcome, Ended) and attempt.outcome.limit:
@@ -64,7 +64,7 @@ def explain_withheld(attempt: Attempt) -> str:
 
 
 def invite(exercise: FrozenExercise, attempt: Attempt) -> str:
-    """A public input and its answer, with nothing of what the student's code made of it."""
+    """Show a public input and its expected answer, but not what the student's code returned."""
     return _table([("Call", _call(exercise, attempt)), _expected(exercise, attempt)])
 
 
