@@ -17,7 +17,10 @@ from ..notebook.names import names
 
 
 class Bundle:
-    """The module needs neither the reference nor the checks. `functions` is all that it holds."""
+    """Builds a module that imports neither the reference nor the checks.
+
+    `functions` lists every function, class and constant whose source was copied into it.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.functions: list[object] = []
@@ -26,7 +29,7 @@ class Bundle:
         self._meanings: dict[str, object] = {}
 
     def add(self, function: Callable[..., Any]) -> str:
-        """Return the function's name in the module."""
+        """Add a function and all that it needs, and return its name in the bundled module."""
         name = getattr(function, "__name__", repr(function))
         module = inspect.getmodule(function)
         if module is None or getattr(module, name, None) is not function:
@@ -51,7 +54,7 @@ class Bundle:
         return Path(getattr(module, "__file__", None) or "/").resolve().parent == self._folder
 
     def _claim(self, name: str, value: object) -> bool:
-        """Whether `name` is new."""
+        """Reserve `name` for `value`, and return whether the name is new. A clash is refused."""
         if name not in self._meanings:
             self._meanings[name] = value
             return True

@@ -1,4 +1,4 @@
-"""An exercise, declared once. Its tests, its hints and its own proof all come from this."""
+"""An exercise as its author declares it. Its cases, hints and proof all come from here."""
 
 from __future__ import annotations
 
@@ -26,9 +26,9 @@ class CaseSource:
 class Exercise:
     """A function that students write.
 
-    `reference` gives its name, its parameters and the right answers. `uses` lists the earlier
-    exercises that an answer may call, `bans` the dotted names that it may not, and `seconds`
-    is the CPU time of one call.
+    `reference` gives the function's name, its parameters and the right answers. `uses` lists the
+    earlier exercises that an answer may call, `bans` the dotted names that an answer may not call,
+    and `seconds` is the CPU time of one call.
     """
 
     def __init__(
@@ -67,9 +67,9 @@ class Exercise:
     def case(
         self, generate: Any = None, /, *, hidden: bool = False, weight: float = 1, draws: int = 2
     ) -> Any:
-        """A kind of input: `rng` to the arguments. The docstring is the title that students read.
+        """Declare a case: a function from `rng` to the arguments. Students read its docstring.
 
-        It is drawn `draws` times from the secret seed and, unless hidden, once more for students.
+        A case is drawn `draws` times from the secret seed and, unless hidden, once for students.
         """
         if weight < 0 or draws < 1:
             raise ValueError("a case needs a weight of 0 or more, and at least one draw")

@@ -83,7 +83,7 @@ class _Freezer:
     def _trials(self, draws: Iterable[tuple[Generator, str, int]]) -> tuple[Trial, ...]:
         trials = {}
         for generate, seed, draw in draws:
-            # By name, so that adding or moving a case leaves the other inputs as they were.
+            # Seeded by name, so that adding or moving a case leaves the other inputs as they were.
             label = (seed, self._assignment, self._exercise.name, generate.__name__, draw)
             entropy = int.from_bytes(hashlib.sha256(repr(label).encode()).digest(), "big")
             args = generate(np.random.default_rng(entropy))
@@ -113,7 +113,7 @@ class _Freezer:
 
 
 def _plain(value: object) -> Any:
-    """The value as it will be when it is read back."""
+    """The value as it will be when it is read back from the stored suite."""
     copied = round_trip(value)
     if b'"opaque"' in encode(copied, _describe):
         raise TypeError(f"only plain data and functions can be stored, not {value!r:.200}")

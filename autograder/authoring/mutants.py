@@ -1,4 +1,4 @@
-"""Mutate the model solutions, and find the mutants that the tests do not notice."""
+"""Mutate the solution's answers, and find the mutants that the suite does not catch."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ class Mutant:
 def try_mutants(
     suite: Suite, frozen: FrozenExercise, source: str, model: dict[str, Any]
 ) -> Iterator[Mutant]:
-    """`source` is the answer cell, and `model` the namespace of the solved notebook."""
+    """Judge each mutant of the answer cell `source`. `model` is the solution's namespace."""
     tree = ast.parse(source)
     original = ast.unparse(tree).split("\n")
     seen = set()

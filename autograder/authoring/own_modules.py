@@ -1,4 +1,4 @@
-"""Import an instructor's modules, even one that has the name of a package of ours."""
+"""Import an instructor's modules, even one named like a package of mlgrader's."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ..sandbox.paths import OUR_PACKAGES
 
 
 class OwnModules:
-    """The modules in `folder`. Its reference.py is `reference` only inside `first()`."""
+    """The modules in `folder`. They shadow mlgrader's, such as `reference`, only in `first()`."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -36,7 +36,7 @@ class OwnModules:
             sys.modules.update(ours)
 
     def forget(self) -> None:
-        """Another folder may have modules of the same names."""
+        """Unload the folder's modules, since another folder may have modules of the same names."""
         for name in {path.name.partition(".")[0] for path in self._folder.iterdir()}:
             module = sys.modules.get(name)
             places = getattr(module, "__path__", [getattr(module, "__file__", None) or ""])

@@ -1,4 +1,4 @@
-"""Show that an exercise's tests are fair: right solutions pass, and mistakes fail with a hint."""
+"""Show that an exercise's cases are fair: right answers pass, and mistakes fail with a hint."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ from .exercise import Exercise
 
 @dataclass
 class Proof:
-    """The margins are errors in units of the tolerance: right is at most 1, and wrong is above."""
+    """What trying one exercise's right answers and known mistakes showed.
+
+    `worst_right` and `best_wrong` are errors in units of the tolerance, so up to 1 passes.
+    """
 
     name: str
     right: int = 0
