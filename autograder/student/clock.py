@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-# The grader counts CPU time, which cannot be had for another process on every system. This much
-# wall time leaves room for a laptop that is slower or busier than the grader.
+# The grader limits CPU time, which not every system reports for another process. So the limit here
+# is wall time, this many times as long, to leave room for a slower or busier laptop.
 _ALLOWANCE = 3
 
 

@@ -97,7 +97,7 @@ class LocalKernel:
 
 
 def serve(progress: str) -> None:
-    """The subprocess's side."""
+    """The entry point of a `LocalKernel`'s subprocess."""
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
