@@ -1,4 +1,4 @@
-"""Trace a failed test back to a denial, through the variables and files that it spoiled."""
+"""Trace a failed test to a denied file, network or package, through the variables it spoiled."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from ..wire.messages import CellRun, Failure
 from .causes import Cause
 from .denials import NETWORK, Denials
 
-# In quotes, or as a word of a magic or a shell command.
+# A path outside the working folder, in quotes or as a word of a magic or a shell command.
 _OUTSIDE_PATH = re.compile(r"""(?<=["'\s=])(?:~|\.\.)?/[\w.][^\s"'|;&<>]*""")
 _INSTALLS = re.compile(r"^\W*(?:\S+ -m )?(?:pip3?|conda|mamba) .*?\binstall +(.*)", re.M)
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
-# What comes of a download or a copy that never happened.
+# The errors that follow from a download or a copy that never happened.
 _LACKS_A_FILE = ("FileNotFoundError", "OSError", "LookupError", "ModuleNotFoundError", "BadZipFile")
 _MOST_PATHS, _MOST_STATEMENTS = 200, 5000
 
@@ -34,14 +34,14 @@ def likeliest(causes: Causes) -> Cause:
 
 
 def has_leads(cells: Iterable[Placed], runs: Iterable[CellRun]) -> bool:
-    """A quick look, since most notebooks have no denial at all."""
+    """Whether anything may have been denied. A quick look, since most notebooks have no denial."""
     return any(
         run.tried_network or any(failure.denials for failure in run.failures) for run in runs
     ) or any(placed.changed and _OUTSIDE_PATH.search(placed.cell.source) for placed in cells)
 
 
 class Blame:
-    """For one notebook. `follow` must see its cells in the order in which they ran."""
+    """Finds the causes of one notebook's failures. Call `follow` on its cells in running order."""
 
     def __init__(self, denials: Denials, *, may_install: bool) -> None:
         self._denials = denials
@@ -56,7 +56,7 @@ class Blame:
         self._paths_left, self._statements_left = _MOST_PATHS, _MOST_STATEMENTS
 
     def follow(self, placed: Placed, run: CellRun) -> Causes:
-        """What may have made this cell fail."""
+        """Track what this cell spoiled, and return the causes that may have made it fail."""
         if placed.run_as is None:
             return _NONE
         source = placed.cell.source

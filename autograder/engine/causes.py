@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-# What the instructor decided about a cause: the scores stand as they fell, or the tests passed.
+# The instructor's ruling on a cause: its tests keep the scores that they got, or count as passed.
 Ruling = Literal["fell", "passed"]
 Rulings = Mapping[str, Ruling]
 
-# By the kind of cause, which is its key up to any colon.
+# What the instructor can do about each kind of cause. The kind is the key up to any colon.
 _CURES = {
     "path": "add it to c.MLGrader.readable if it is data for the course",
     "write": "the notebook should write in its own folder",
@@ -31,7 +31,7 @@ _FOR_STUDENTS = {
     "package": "it needs a package that the grader lacks",
     "solution": "the instructor's own solution fails it on the grader too",
 }
-# The test itself raised nothing, so it can be taken as passed.
+# With these kinds of cause the test raised nothing, so a ruling may take it as passed.
 _ABOUT_MEANING = ("value", "stderr")
 
 
@@ -39,7 +39,7 @@ _ABOUT_MEANING = ("value", "stderr")
 class Cause:
     key: str
     reason: str
-    # It rests only on a try of the network by a cell that the student did not write.
+    # Whether the only evidence is a try of the network by a cell that the student did not change.
     is_weak: bool = False
 
 
@@ -52,7 +52,7 @@ def cure(key: str) -> str:
 
 
 def for_students(key: str) -> str:
-    """With no path or value in it, since those could come from a hidden test."""
+    """The cause as students read it, with no path or value, which could come from a hidden test."""
     return _FOR_STUDENTS.get(kind_of(key), "the instructor has to look at how it ended")
 
 
@@ -61,7 +61,7 @@ def is_about_meaning(key: str) -> bool:
 
 
 def may_clear_by_itself(key: str) -> bool:
-    """Whether a change to the host or to the solution, which no digest shows, would cure it."""
+    """Whether fixing the host or the solution could cure the cause, so that a regrade may help."""
     return bool(key) and kind_of(key) not in ("private", "write")
 
 

@@ -65,12 +65,12 @@ def _job(assignment: Assignment, ours: Versions) -> tuple[Assignment, Versions]:
 
 
 def _grade_on_worker(job: tuple[Assignment, Versions], files: Files) -> Result | Exception:
-    """An expected failure is returned, so that Dask does not log it with the student's files."""
+    """Return an expected error, since Dask would log a raised one with the student's files."""
     from distributed import get_worker
 
     assignment, ours = job
     try:
-        # Again for each task, since a worker may join at any time.
+        # Checked again for each submission, since a worker may join at any time.
         _require_same(get_worker().address, versions(tuple(ours)[2:]), ours)
         with _pool_lock:
             pool = _pool()
@@ -105,7 +105,7 @@ class Cluster:
             self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
         except TimeoutError:
             raise Refusal(f"No worker joined {address} in {_WAIT_FOR_WORKERS_SECONDS} s.") from None
-        # Each thread has one submission at work, and one on its way.
+        # Two submissions for each worker thread: one being graded, and one on its way.
         self.capacity = 2 * sum(self._client.nthreads().values())
 
     def close(self) -> None:
@@ -126,7 +126,7 @@ class Cluster:
         return result
 
     def _job(self, assignment: Assignment) -> Any:
-        """A task and not scattered data, so that it can be remade if a worker is lost."""
+        """The assignment as a Dask future. Unlike scattered data, it survives a lost worker."""
         with self._lock:
             if assignment.fingerprint not in self._jobs:
                 imported = {module.partition(".")[0] for module in imported_modules(assignment)}

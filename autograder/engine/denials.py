@@ -16,13 +16,14 @@ from .causes import Cause
 NETWORK = Cause("network", "it needs the network, which the sandbox does not have")
 _SYSTEM_CALL = Cause("system-call", "the sandbox refused a system call")
 _WILDCARD_ONWARDS = re.compile(r"[^/]*[*?\[{].*", re.S)
-# A sandbox has its own, or code names them for other reasons than to read them.
+# Naming one of these paths is no cause for doubt: a sandbox has its own copy, or code names it for
+# other reasons than to read it.
 _SYSTEM = ("/proc", "/sys/", "/dev/")
 _GENERAL = ("/etc", "/home", "/root", "/tmp", "/usr", "/usr/local", "/var", "/var/tmp")
 
 
 class Denials:
-    """`packages` are those that students were allowed."""
+    """Turns denials into causes. `packages` are the packages that students were allowed."""
 
     def __init__(
         self, layout: Layout, access: Access | None, packages: Collection[str], *, shares_host: bool
@@ -57,7 +58,7 @@ class Denials:
         return None
 
     def confirm_mention(self, text: str) -> Cause | None:
-        """For a path that code names, and may have looked for without any error."""
+        """The cause, if any, for a path that code names and may have looked for with no error."""
         text = _WILDCARD_ONWARDS.sub("", text)
         path = self._on_host(text) if self._access and text.strip("./~") else None
         if path is not None and self._is_closed_temporary(path):
@@ -80,7 +81,7 @@ class Denials:
     def _closed(self, path: Path) -> Cause:
         assert self._access is not None
         policy = self._layout.policy
-        # Shared data may lie in the course, but not in any of its own folders.
+        # A path in the course can be shared with notebooks, unless it is in a private folder there.
         if self._access.nearest(Path(os.path.realpath(path))) in self._access.secrets - {
             Path(policy.course)
         }:

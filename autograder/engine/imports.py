@@ -1,4 +1,4 @@
-"""What the instructor's notebook imports and binds: what to preload, and which names to pin."""
+"""What the handout and the solution import and bind: what to preload, and which names to pin."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ from ..runner.bans import HARMLESS
 from ..sandbox.paths import OUR_PACKAGES
 from .assignment import Assignment
 
-# These start no threads when imported, so a fork of a process that has them is sound.
+# These start no threads when imported, so a process that has imported them is safe to fork.
 _FORKABLE = {"matplotlib", "mpl_toolkits", "networkx", "nose", "numpy", "pandas", "PIL", "pytest"}
 _FORKABLE |= {"scipy", "seaborn", "sklearn", "statsmodels", "sympy"}
 _FORKABLE |= sys.stdlib_module_names - {"antigravity", "idlelib", "this", "tkinter", "turtle"}
 
-# What libraries ask for when they read or write some formats.
+# Packages that libraries import on demand, to read or write some file formats.
 _OPTIONAL = {"bs4", "h5py", "html5lib", "jinja2", "lxml", "openpyxl", "tables", "tabulate", "xlrd"}
-# A course of assert cells has no list of packages, so nothing told its students to avoid these.
+# An assignment of assert cells lists no packages, so its students may use these common ones.
 _USUAL = """
     PIL altair autograd bokeh catboost category_encoders cv2 cvxopt cvxpy dask datasets einops
     folium gensim geopandas graphviz gym gymnasium hdbscan imageio imblearn jax joblib kaleido keras
@@ -59,7 +59,7 @@ def imported_modules(assignment: Assignment) -> set[str]:
                 modules |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
             elif isinstance(node, ast.Attribute) and node.attr in _LAZY_IN_NUMPY:
                 modules.add(f"numpy.{node.attr}")
-    # Student code never gets our packages, so such a name is a file that the student hands in.
+    # Student code cannot import mlgrader's packages, so such a name is a student's own module.
     own = {*_own_modules(assignment), *OUR_PACKAGES}
     return {module for module in modules if module.partition(".")[0] not in own}
 
@@ -84,9 +84,10 @@ def preloadable(assignment: Assignment) -> tuple[list[str], str]:
 
 
 def pins(assignment: Assignment, handout: Handout) -> dict[str, str]:
-    """The names in tests that have one meaning in the instructor's notebook, and no answer sets.
+    """The names whose meaning in locked cells is fixed, whatever a student binds to them.
 
-    See `runner.guard.Guard.pin` for the values.
+    Each has one meaning in the solution, and maps to its import path, or to "" if a locked cell
+    defines it.
     """
     tests = [slot.source for slot in handout.slots if slot.role == "test"]
     if not handout.solution or not tests:
@@ -104,7 +105,7 @@ def pins(assignment: Assignment, handout: Handout) -> dict[str, str]:
     if "*" in meanings:
         return {}
     own = _own_modules(assignment)
-    # Where only the model answer imports a name, importing it is part of the exercise.
+    # Where only the solution imports a name, importing it is part of the student's work.
     handed_out = [slot.source if slot.is_locked else slot.released.source for slot in code]
     given = {
         name
@@ -125,7 +126,7 @@ def pins(assignment: Assignment, handout: Handout) -> dict[str, str]:
 
 
 def _is_special(name: str) -> bool:
-    """Tests mock these, or the compiler looks for them by name."""
+    """Whether a builtin must not be pinned: tests mock it, or the compiler looks for its name."""
     return name.startswith("_") or name in ("super", "input", "print", "open", "display")
 
 
@@ -140,7 +141,7 @@ def _bindings(source: str, role: str) -> Iterator[tuple[str, str | None]]:
                 yield name, f"{alias.name if alias.asname else name}:"
         elif isinstance(node, ast.ImportFrom):
             for alias in node.names:
-                # The model answer may import the very function that students have to write.
+                # The solution may import the very function that students have to write.
                 target = None if role == "answer" else f"{node.module}:{alias.name}"
                 yield alias.asname or alias.name, target
         elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
@@ -152,7 +153,7 @@ def _bindings(source: str, role: str) -> Iterator[tuple[str, str | None]]:
         elif isinstance(node, (ast.ExceptHandler, ast.MatchAs, ast.MatchStar)) and node.name:
             yield node.name, None
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            # As in patch("__main__.sqrt").
+            # A string may name something that a test patches, as in patch("__main__.sqrt").
             yield node.value.rpartition(".")[2], None
 
 

@@ -1,4 +1,4 @@
-"""The run of the instructor's own solution says how each test is read, and which cannot be."""
+"""The oracle: what the solution's run shows about how to score each test, and which to doubt."""
 
 from __future__ import annotations
 
@@ -34,17 +34,17 @@ class Expected:
     """What came of one test in the solution's run."""
 
     run: CellRun
-    # Why the solution fails it, if it does.
+    # Why the solution fails the test, if it does.
     fault: Cause | None
     tried_network: bool
 
 
-# By notebook and test. A test that is not here is read by its ending alone.
+# By notebook name and test name. A test that is not here keeps the mark from the student's run.
 Oracle = dict[tuple[str, str], Expected]
 
 
 def as_notebook(cells: Iterable[Cell]) -> bytes:
-    """The least file from which `read_cells` gives these cells back."""
+    """The smallest notebook file from which `read_cells` gives these cells back."""
     saved = [
         {
             "cell_type": cell.kind,
@@ -58,7 +58,7 @@ def as_notebook(cells: Iterable[Cell]) -> bytes:
 
 
 def run_solution(assignment: Assignment, grade: Callable[[Files], Result]) -> Oracle:
-    """Raises `Refusal` if the solution fails for lack of a package."""
+    """Grade the solution. Raises `Refusal` if it cannot run, or fails for lack of a package."""
     files = {f"{h.name}.ipynb": as_notebook(h.solution) for h in assignment.handouts if h.solution}
     try:
         result = grade(files) if files else Result(())
@@ -75,7 +75,7 @@ def run_solution(assignment: Assignment, grade: Callable[[Files], Result]) -> Or
 
 
 def needs_oracle(result: Result) -> bool:
-    """Full marks, with no ending to interpret, need no proof that the host can give them."""
+    """Whether the solution must be run: a test is in doubt, lost points or may end in a value."""
     return any(
         cell.mark.doubt
         or cell.mark.score not in (None, cell.mark.points)
@@ -110,12 +110,12 @@ def _expectations(
         mark = cell.mark
         if mark is None or mark.status is None:
             continue
-        # A test that may have met a stub says nothing about how a right answer ends.
+        # If the solution has unwritten answers, only a test that scored anyway tells anything.
         is_telling = not (is_blank or cell.run.failures) and mark.score != 0
         if has_stubs and not mark.cause and not is_telling:
             continue
         errors = _errors(cells[:index], cell)
-        # After an error above it, a test that ends in nothing may well be failing because of it.
+        # A test that scored nothing has failed if an error came before it, or it tallies points.
         is_nothing = not mark.score and (errors or _ends_in_tally(cell.placed.cell.source))
         is_failed = mark.is_failed_attempt and bool(
             mark.cause or cell.run.failures or mark.verdict or is_nothing
@@ -135,7 +135,7 @@ def _expectations(
 
 
 def _errors(earlier: Sequence[GradedCell], test: GradedCell) -> list[Failure]:
-    """An earlier error outside the tests, such as missing data, is likelier than the test's own."""
+    """The errors that may explain a failed test: earlier ones outside tests, then its own."""
     untested = [cell for cell in earlier if cell.mark is None or cell.mark.status is None]
     return [failure for cell in (*untested, test) for failure in cell.run.failures]
 
@@ -168,7 +168,7 @@ def read_by_oracle(assignment: Assignment, result: Result, oracle: Oracle) -> Re
 def _read_ending(
     mark: Mark, run: CellRun, solution: CellRun, label: str, *, is_tally: bool
 ) -> Mark:
-    """For an assert cell that raised nothing, here or in the solution's run."""
+    """Mark an assert cell that raised nothing: compare its value and stderr with the oracle."""
     if run.complaint and not solution.complaint:
         return mark
     if run.complaint:
@@ -197,7 +197,10 @@ def _read_ending(
 
 
 def _ends_in_tally(source: str) -> bool:
-    """As in `points = 0`, `points += 1`, `points`: a score, even if the solution loses some."""
+    """Whether a test ends in a count of points, as in `points = 0`, `points += 1`, `points`.
+
+    That value is the score, even if the solution does not get all the points.
+    """
     tree = parse(source)
     last = tree.body[-1] if tree and tree.body else None
     name = getattr(last.value, "id", "") if isinstance(last, ast.Expr) else ""

@@ -29,7 +29,7 @@ def are_mentioned(cells: Iterable[Placed]) -> bool:
 def attach(
     notebook: GradedNotebook, start: Files, end: Files, private: Collection[str]
 ) -> GradedNotebook:
-    """`start` and `end` are the folder before and after its run."""
+    """Add the notebook's pictures. `start` and `end` are its folder before and after the run."""
     saved = _within_limits({name: data for name, data in end.items() if start.get(name) != data})
     texts = [c.placed.cell.source for c in notebook.cells if c.placed.cell.kind == "markdown"]
     for output in (output for cell in notebook.cells for output in cell.shown.outputs):

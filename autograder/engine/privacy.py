@@ -18,7 +18,7 @@ from ..wire.messages import IMAGE_TYPES, CellRun, Failure, Frame, Output
 
 _WITHHELD = "[withheld, because it quotes a hidden test]"
 _PRIVATE = "[withheld, because this cell uses what a hidden test left behind]"
-# Shorter lines, such as `else:`, say nothing and occur anywhere.
+# The least length of a hidden line to withhold. Shorter ones, such as `else:`, occur anywhere.
 _TELLING = 10
 _LIMITS = [f"{OVER_LIMIT} of {limit}" for limit in ("time", "memory", "disk", "processes")]
 # The place of the message among the arguments of nose's and unittest's checks.
@@ -34,7 +34,7 @@ _MESSAGE_AT = (
 
 
 class Censor:
-    """For one submission. `shown` must see its cells in the order in which they ran."""
+    """Censors one submission's output. Call `shown` on its cells in the order in which they ran."""
 
     def __init__(self, slots: Iterable[Slot], layout: Layout) -> None:
         hidden: set[str] = set()
@@ -99,7 +99,7 @@ def _standard_kind(failure: Failure) -> str:
 
 
 def _fixed_message(failure: Failure, source: str, otherwise: str) -> str:
-    """The message that the cell itself spells out for this failure. It holds no variable."""
+    """The string literal in the cell that is this failure's message. It can leak no value."""
     said = failure.message
     matching = [m for m, is_whole in _messages(source) if m == said or (m in said and not is_whole)]
     return max(matching, key=len, default=otherwise if said else "")
@@ -107,7 +107,10 @@ def _fixed_message(failure: Failure, source: str, otherwise: str) -> str:
 
 @lru_cache(maxsize=256)
 def _messages(source: str) -> list[tuple[str, bool]]:
-    """Each one, and whether it is all of the error's text. Libraries add the values to theirs."""
+    """Each literal failure message in the cell, and whether it would be the error's whole text.
+
+    A library's assert function adds the compared values to the message.
+    """
     messages = []
     for node in ast.walk(parse(source) or ast.Pass()):
         found: list[ast.expr | None] = []

@@ -16,7 +16,7 @@ MAX_BYTES = 256 * 2**20
 MAX_FILES = 5000
 MAX_DEPTH = 20
 
-# What tools leave in a folder, and our own kit.
+# What tools leave in a folder, and the kit that mlgrader adds to a release.
 CLUTTER = [".git", ".github", ".venv", "venv", ".pytest_cache", ".ipynb_checkpoints"]
 CLUTTER += ["__pycache__", "__MACOSX", "._*", ".DS_Store", "mlgrader_kit"]
 
@@ -26,7 +26,8 @@ def read_submission(
 ) -> Files:
     """A folder's files by relative path, or one notebook by its name. Raises `Held`.
 
-    A link may lead out to the shared data of `assignment`, or stand where its handout has a file.
+    A link may lead out of the folder only to the shared data of `assignment`. An outward link in
+    the place of one of the assignment's own files is skipped.
     """
     try:
         if path.is_symlink():
@@ -52,7 +53,7 @@ def is_ignored(name: str, patterns: Sequence[str]) -> bool:
 
 
 def link_to_shared(path: Path, shared: Sequence[str]) -> Link | None:
-    """What stands for `path` if it leads into one of the `shared` folders."""
+    """A `Link` to the target of `path`, if that lies in one of the `shared` folders."""
     target = Path(os.path.realpath(path))
     is_shared = any(target.is_relative_to(os.path.realpath(folder)) for folder in shared)
     return Link(os.fsencode(target)) if is_shared else None
