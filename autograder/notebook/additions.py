@@ -21,10 +21,11 @@ class Additions(NamedTuple):
 
 
 def additions(released: str, edited: str, *, is_test: bool, is_older: bool = False) -> Additions:
-    """Nothing that sets a name which the handout's version sets, so that always has the last word.
+    """What `edited` adds to `released`, without statements that rebind the handout's names.
 
-    Of a test, only imports, definitions and assignments count. The rest is the student's probing.
-    So too if the cell `is_older` than the handout, since the instructor may have removed a line.
+    Imports are always kept, and run first. In a test, the only other statements kept are
+    definitions and assignments: the rest is the student's probing. The same goes for a cell that
+    `is_older` than the handout, since the instructor may have removed a line.
     """
     ours, theirs = _statements(released), _statements(edited)[:_MOST_STATEMENTS]
     taken = names(released).bound
@@ -34,21 +35,22 @@ def additions(released: str, edited: str, *, is_test: bool, is_older: bool = Fal
     for change, start, _, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
         for _, node, text in theirs[first:last] if change != "equal" else ():
             bound = names(text).bound
-            # In the place of one of the handout's statements, it is likelier to be an edit of it.
+            # A statement in place of the handout's is likely an edit, unless it binds a name.
             is_new = (change == "insert" and not (is_test or is_older)) or (
                 isinstance(node, _BINDING) and bound
             )
             if isinstance(node, IMPORTS):
                 before.append(text)
             elif is_new and taken.isdisjoint(bound) and text not in (t for _, _, t in ours):
-                # An answer that a test calls may need it, unless it needs the test's own variables.
+                # An addition runs before a test, since an answer that the test calls may need it,
+                # unless the addition uses the test's own variables.
                 is_early = taken.isdisjoint(names(text).needed) if is_test else start == 0
                 (before if is_early else after).append(text)
     return Additions("\n".join(before), "\n".join(after))
 
 
 def _statements(source: str) -> list[tuple[str, ast.stmt, str]]:
-    """Each one's key, which ignores its spacing and comments, its node and its text."""
+    """Each top-level statement's key (which ignores spacing and comments), node and text."""
     tree, lines = parse(source), source.split("\n")
     found = []
     for node in tree.body if tree else ():

@@ -13,7 +13,7 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _MAGIC = re.compile(r"^([ \t]*)[%!].*$", re.M)
 _DEFINITION = re.compile(r"^(?:async +)?(?:def|class) +(\w+)", re.M)
-# Past this, a cell is data, and a parse of it would cost a great deal of memory.
+# A cell with more characters than this is data, and parsing it would take a great deal of memory.
 _MAX_PARSED = 200_000
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -45,7 +45,7 @@ def parse(source: str) -> ast.Module | None:
 
 @lru_cache(maxsize=256)
 def names(source: str) -> Names:
-    """Where the cell cannot be analysed, it needs every word in it."""
+    """The global names that a cell binds and needs. If it does not parse, it needs every word."""
     try:
         if len(source) > _MAX_PARSED:
             raise ValueError
@@ -68,9 +68,9 @@ def names(source: str) -> Names:
 
 
 def changed_names(code: ast.AST, *, by_methods: bool = True) -> set[str]:
-    """The variables that it sets, or changes in place as `table.loc[0] = row` does.
+    """The variables that `code` sets, or changes in place as `table.loc[0] = row` does.
 
-    With `by_methods`, also as `model.fit(X)` on a line of its own does, or `print(file=log)`.
+    With `by_methods`, a statement such as `model.fit(X)` or `print(file=log)` is a change too.
     """
     targets: list[ast.AST] = []
     for node in ast.walk(code):
