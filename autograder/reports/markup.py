@@ -92,7 +92,7 @@ _PARSERS = {True: _parser(html=True), False: _parser(html=False)}
 
 
 def sanitise(html: str, image: Callable[[str], str | None] | None = None) -> Markup:
-    """`image` gives the data URI of a named picture."""
+    """Make HTML inert. `image` turns a picture's file name into a data URI."""
     if image is not None:
         html = _SOURCE.sub(lambda name: image(name[0]) or name[0], html)
     return Markup(_cleaner.clean(printable(html)))
@@ -105,7 +105,7 @@ def preformatted(text: str) -> Markup:
 def markdown(
     source: str, *, trusted: bool = False, image: Callable[[str], str | None] | None = None
 ) -> Markup:
-    """Only `trusted` markdown may hold HTML."""
+    """Render markdown. HTML in it is shown as text, unless the markdown is `trusted`."""
     if len(source) > MAX_FORMATTED:
         return preformatted(source)
     if image is None or not ("![" in source or "<img" in source):
@@ -115,7 +115,7 @@ def markdown(
 
 
 def images_as_markdown(source: str) -> str:
-    """A student's HTML stays text, but this one tag is how many of them show a picture."""
+    """Turn <img> tags into markdown, so that they work though a student's HTML is shown as text."""
     return _IMAGE_TAG.sub(lambda tag: f"![]({tag[tag.lastindex or 0].replace(' ', '%20')})", source)
 
 
@@ -134,7 +134,7 @@ def _plain_markdown(source: str, trusted: bool) -> Markup:
 def code(source: str) -> Markup:
     if len(source) > MAX_FORMATTED:
         return preformatted(source)
-    # Line by line, because a class shares most of its lines and all of its docstrings.
+    # Line by line for the cache, since students share most of their lines and all docstrings.
     pieces = map(_highlighted, _LINE.findall(printable(source)))
     return Markup(f'<pre class="code">{"".join(pieces)}</pre>')
 

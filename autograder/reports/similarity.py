@@ -42,7 +42,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Pair:
-    """`right` is a student, or the name of a public solution."""
+    """Two sets of similar answers. `left` is a student; `right` another, or a public solution."""
 
     left: str
     right: str
@@ -57,7 +57,7 @@ def _without_prose(source: str) -> str:
 
 @lru_cache(maxsize=2**16)
 def tokens(source: str, stub: str) -> str:
-    """The code that is not the stub's, as one character for each token."""
+    """The code that the student added to the handout's `stub`, as one character for each token."""
     given = _stub_lines(stub)
     lines = (line for line in _without_prose(source).split("\n") if line.strip() not in given)
     words = _TOKEN.findall("\n".join(line for line in lines if not line.startswith("def ")))
@@ -71,7 +71,7 @@ def _stub_lines(stub: str) -> frozenset[str]:
 
 @lru_cache(maxsize=2**16)
 def _symbol(word: str) -> str:
-    """All of the student's own names are alike, and so are all strings."""
+    """One character for a token. All of a student's names get the same one, as do all strings."""
     if word.isidentifier() and word not in _KEPT_NAMES:
         return "n"
     return "s" if word[0] in "\"'" else chr(256 + zlib.crc32(word.encode()) % 50_000)
@@ -106,7 +106,7 @@ def _rare_runs(code: Mapping[str, str], length: int) -> Iterator[tuple[tuple[str
 
 
 def similar_pairs(answers: Mapping[str, Answers], stubs: Answers, most: int) -> list[Pair]:
-    """Only pairs that share rare code are compared, so the work grows with the class's size."""
+    """Up to `most` pairs, likeliest first. For speed, only those sharing rare code are tried."""
     weights: dict[tuple[str, str], float] = defaultdict(float)
     matches = defaultdict(list)
     for name, stub in stubs.items():
