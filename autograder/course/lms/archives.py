@@ -18,11 +18,11 @@ from ...engine.submission import CLUTTER, MAX_BYTES, MAX_DEPTH, MAX_FILES, Files
 from ...errors import Refusal
 
 MAX_ENTRIES = 200_000
-# Notebooks shrink about tenfold. Past this ratio, and past the floor, an archive is a bomb.
+# Notebooks shrink about tenfold. An archive that expands past both of these limits is a zip bomb.
 MAX_EXPANSION = 200
 _EXPANSION_FLOOR = 2**30
 _IS_UTF8 = 0x800
-# Windows marks a download with this stream, which WSL turns into a file.
+# Windows tags a download with a Zone.Identifier stream, which WSL turns into a file.
 _CLUTTER = [*CLUTTER, "*[:\uf03a]Zone.Identifier"]
 
 
@@ -35,7 +35,7 @@ class Member:
     path: str
     size: int
     read: Callable[[], bytes]
-    # Why it must not be unpacked.
+    # Why this file must not be unpacked. Empty if it is safe.
     danger: str = ""
 
 

@@ -87,7 +87,10 @@ def _canvas(member: Member, match: re.Match[str], expected: Collection[str]) -> 
 
 
 def _blackboard_title(found: Sequence[tuple[Member, re.Match[str]]]) -> str:
-    """Both the title and the user name may hold underscores. A receipt gives the name."""
+    """The assignment's title, which Blackboard puts before the user name in each file's name.
+
+    Both may hold underscores, so the user name in a receipt is used to tell them apart.
+    """
     for member, match in found:
         if match["file"] is None and not member.danger and member.size < 2**20:
             first_line = member.read().decode(errors="replace").partition("\n")[0]

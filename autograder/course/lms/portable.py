@@ -24,7 +24,7 @@ def portable_name(name: str) -> str:
 def portable_paths(
     paths: Collection[str], expected: Collection[str], reserved: Collection[str]
 ) -> dict[str, str]:
-    """Each path's new one. Of two that differ only in case, an `expected` one keeps its name."""
+    """Map each path to a portable one. In a clash of case, an `expected` path keeps its name."""
 
     def precedence(path: str) -> tuple[bool, bool, str]:
         is_changed = any(portable_name(part) != part for part in path.split("/"))

@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 class Table:
     rows: list[list[str]]
     separator: str = ","
-    # Excel reads accents rightly only with one.
+    # Excel reads UTF-8 correctly only if the file starts with a byte order mark.
     has_bom: bool = True
 
     def encode(self) -> bytes:
@@ -30,7 +30,7 @@ class Table:
 
 
 def read_table(path: Path) -> Table:
-    """Without empty rows. Bytes that are not UTF-8 are carried through as they are."""
+    """Read a CSV file, dropping empty rows. Bytes that are not UTF-8 are carried through."""
     if path.stat().st_size > MAX_BYTES:
         raise Refusal(f"{path} is larger than {MAX_BYTES // 2**20} MB.")
     data = path.read_bytes()
@@ -71,6 +71,6 @@ def read_id(cell: str) -> str:
 
 
 def as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Put a quote before a cell that starts like a formula, which a spreadsheet would run."""
     is_formula = cell.lstrip()[:1] in tuple("=+-@") and cell.strip() != "-"
     return f"'{cell}" if is_formula and read_number(cell) is None else cell
