@@ -17,7 +17,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ..errors import GraderError, Held, Refusal
 from . import landlock, permissions, scratch, usage
@@ -124,65 +124,30 @@ class ForkServer:
 
     def configure(self, policy: Policy) -> None:
         """Set up the sandbox. Call this once, after `preload` and before `spawn`."""
-        modes, user = candidate_modes(policy), None
-        if policy.sandboxed and permissions.can_switch_user():
-            user, claim = permissions.claim_user()
-            self._resources.enter_context(claim)
-        places = {"secrets": policy.secrets, "readable": policy.readable}
-        try:
-            reply = self._request("configure", modes=modes, user=user, **places)
-        except GraderError as error:
-            raise refusal(str(error)) from error
-        if "mode" not in reply:
-            raise _no_mode(policy, reply["obstacle"])
-        self.mode, self.obstacle, self._limits = reply["mode"], reply["obstacle"], policy.limits
-        self.layout = Layout(policy, Path(reply["root"]))
-        self.access = Access(*({*map(Path, paths)} for paths in reply["access"]))  # type: ignore[arg-type]
-        self.setting = reply["setting"] and Setting(**reply["setting"])
-        links = {name: Link(os.fsencode(target)) for name, target in reply["links"].items()}
-        self._links = self.layout.links | links
-        work = Path(self.layout.work)
-        self._folders = {*_FOLDERS, *map(str, (work, *work.parents))} - {"."}
+        modes = candidate_modes(policy)
+        user = self._claim_user(policy)
+        reply = self._request_sandbox(policy, modes, user)
+        self._record_sandbox(policy, reply)
         # The folders made in `__init__` belong to the grader's user, not to the notebook's.
         scratch.wipe(str(self.root))
         self.pid: int = reply["pid"]
         base_memory = usage.memory(self.pid).used
         self._site = Site(self.pid, str(self.root), user, policy.readable, base_memory)
-        self._network_tries: Callable[[], int] | None = None
-        if self.mode == "namespaces":
-            counters = os.open(f"/proc/{self.pid}/net/snmp", os.O_RDONLY)
-            self._resources.callback(os.close, counters)
-            self._network_tries = partial(usage.failed_connections, counters)
-        elif self.mode == "user":
+        self._network_tries = self._open_network_counter()
+        if self.mode == "user":
             self._outer.chmod(0o711)
 
     def spawn(self, files: Files, limits: Limits | None = None) -> ConfinedKernel:
         """A fork that works in a fresh folder holding `files`."""
-        limits, site, work = limits or self._limits, self._site, self.layout.work
-        placed = {os.path.join("/", work, name)[1:]: data for name, data in files.items()}
-        # An earlier notebook's files must not replace the sandbox's own folders and links.
-        placed = overlay({n: d for n, d in placed.items() if n not in self._folders}, self._links)
-        scratch.lay_out(site.root, self._folders, placed, site.user)
+        limits = limits or self._limits
+        placed = self._lay_out(files)
         progress = scratch.nameless_file()
-        channel, theirs = socket.socketpair()
-        with theirs:
-            if self.mode == "namespaces":
-                channel.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, True)
-            descriptors = theirs.fileno(), progress.fileno()
-            pid = self._request("spawn", *descriptors, folder=work, limits=asdict(limits))
-        greeting, attached, _, _ = channel.recvmsg(1, 100)
-        if greeting != CONFINED:
-            self._request("finish")
-            raise GraderError(f"a process could not be confined ({self._last_words()})")
-        extras = {kind: data for _, kind, data in attached}
-        referee = None
-        if self.mode == "namespaces":
-            # The fork server gave the fork's id inside the namespace. This is its id on the host.
-            pid = struct.unpack("3i", extras[socket.SCM_CREDENTIALS])[0]
-        for listener in array.array("i", extras.get(socket.SCM_RIGHTS, b"")):
-            referee = Referee(pid, site, str(self.layout.root), self.setting, listener)
+        channel, pid = self._request_fork(progress, limits)
+        attached = self._await_confinement(channel)
+        pid = self._pid_on_host(pid, attached)
+        referee = self._make_referee(pid, attached)
         laid_out = sum(map(len, placed.values())), len(placed)
-        self._supervisor = Supervisor(pid, site, limits, laid_out)
+        self._supervisor = Supervisor(pid, self._site, limits, laid_out)
         finish = partial(self._finish, pid)
         return ConfinedKernel(
             channel, progress, self._supervisor, referee, self._network_tries, finish
@@ -206,6 +171,83 @@ class ForkServer:
         except scratch.TooMuch:
             raise Held("its notebooks write more files than can be kept") from None
         return {name_of(path): data for path, data in found.items()}
+
+    def _claim_user(self, policy: Policy) -> int | None:
+        """A spare user id for notebooks, reserved until `close`. None if they keep the grader's."""
+        if not (policy.sandboxed and permissions.can_switch_user()):
+            return None
+        user, claim = permissions.claim_user()
+        self._resources.enter_context(claim)
+        return user
+
+    def _request_sandbox(self, policy: Policy, modes: list[Mode], user: int | None) -> Any:
+        places = {"secrets": policy.secrets, "readable": policy.readable}
+        try:
+            reply = self._request("configure", modes=modes, user=user, **places)
+        except GraderError as error:
+            raise refusal(str(error)) from error
+        if "mode" not in reply:
+            raise _no_mode(policy, reply["obstacle"])
+        return reply
+
+    def _record_sandbox(self, policy: Policy, reply: dict[str, Any]) -> None:
+        self.mode, self.obstacle, self._limits = reply["mode"], reply["obstacle"], policy.limits
+        self.layout = Layout(policy, Path(reply["root"]))
+        self.access = Access(*({*map(Path, paths)} for paths in reply["access"]))  # type: ignore[arg-type]
+        self.setting = reply["setting"] and Setting(**reply["setting"])
+        links = {name: Link(os.fsencode(target)) for name, target in reply["links"].items()}
+        self._links = self.layout.links | links
+        work = Path(self.layout.work)
+        self._folders = {*_FOLDERS, *map(str, (work, *work.parents))} - {"."}
+
+    def _open_network_counter(self) -> Callable[[], int] | None:
+        """None without namespaces, where the `Referee` counts tries of the network."""
+        if self.mode != "namespaces":
+            return None
+        counters = os.open(f"/proc/{self.pid}/net/snmp", os.O_RDONLY)
+        self._resources.callback(os.close, counters)
+        return partial(usage.failed_connections, counters)
+
+    def _lay_out(self, files: Files) -> Files:
+        """Fill the sandbox afresh. Return the files and links in it, by paths from its root."""
+        work = self.layout.work
+        placed = {os.path.join("/", work, name)[1:]: data for name, data in files.items()}
+        # An earlier notebook's files must not replace the sandbox's own folders and links.
+        placed = overlay({n: d for n, d in placed.items() if n not in self._folders}, self._links)
+        scratch.lay_out(self._site.root, self._folders, placed, self._site.user)
+        return placed
+
+    def _request_fork(self, progress: IO[bytes], limits: Limits) -> tuple[socket.socket, int]:
+        """A socket to a new fork, and the fork's process id as the fork server sees it."""
+        channel, theirs = socket.socketpair()
+        with theirs:
+            if self.mode == "namespaces":
+                channel.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, True)
+            descriptors = theirs.fileno(), progress.fileno()
+            work = self.layout.work
+            pid = self._request("spawn", *descriptors, folder=work, limits=asdict(limits))
+        return channel, pid
+
+    def _await_confinement(self, channel: socket.socket) -> dict[int, bytes]:
+        """Wait until the fork says it is confined. Return that message's ancillary data by type."""
+        greeting, attached, _, _ = channel.recvmsg(1, 100)
+        if greeting != CONFINED:
+            self._request("finish")
+            raise GraderError(f"a process could not be confined ({self._last_words()})")
+        return {kind: data for _, kind, data in attached}
+
+    def _pid_on_host(self, pid: int, attached: dict[int, bytes]) -> int:
+        if self.mode != "namespaces":
+            return pid
+        # `pid` is the fork's id inside the namespace. Its credentials hold its id on the host.
+        return int(struct.unpack("3i", attached[socket.SCM_CREDENTIALS])[0])
+
+    def _make_referee(self, pid: int, attached: dict[int, bytes]) -> Referee | None:
+        """None if the fork sent no seccomp listener."""
+        referee = None
+        for listener in array.array("i", attached.get(socket.SCM_RIGHTS, b"")):
+            referee = Referee(pid, self._site, str(self.layout.root), self.setting, listener)
+        return referee
 
     def _finish(self, pid: int) -> int:
         try:
