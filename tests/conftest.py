@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import courses
 from tests.support import notebooks as nb
+from tests.support.warm import WarmEngine
 
 settings.register_profile(
     "seeded",
@@ -65,3 +66,11 @@ def built(built_template, tmp_path):
 @pytest.fixture(scope="session")
 def solved(built_template):
     return nb.load(built_template / "source/least_squares/least_squares.ipynb")
+
+
+@pytest.fixture(scope="module")
+def warm():
+    """The module's commands grade on one sandbox, and start none of their own."""
+    with WarmEngine() as engine, pytest.MonkeyPatch.context() as patch:
+        engine.stand_in_for_pools(patch)
+        yield engine

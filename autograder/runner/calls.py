@@ -27,8 +27,8 @@ def perform(
     loaded = tuple(name for name in call.bans if name.rpartition(".")[0] in sys.modules)
     if loaded == call.bans:
         return _watched(call, namespace, folder, broken)
-    trial = call._replace(bans=loaded, args=copy.deepcopy(call.args))
-    outcome = _watched(trial, namespace, folder, broken)
+    first_try = call._replace(bans=loaded, args=copy.deepcopy(call.args))
+    outcome = _watched(first_try, namespace, folder, broken)
     if sum(name.rpartition(".")[0] in sys.modules for name in call.bans) > len(loaded):
         return perform(call, namespace, folder, broken)
     return outcome

@@ -37,7 +37,7 @@ class CellRunner:
     """Runs cells in the shell's namespace, which is the real `__main__`, as a kernel would."""
 
     def __init__(
-        self, shell: Shell, guard: Guard, folder: str, mark: Callable[[int], None]
+        self, shell: Shell, guard: Guard, folder: str, note_line: Callable[[int], None]
     ) -> None:
         self.namespace: dict[str, Any] = shell.user_ns
         # The source and first error of each cell that failed.
@@ -49,7 +49,7 @@ class CellRunner:
         self._shell = shell
         self._guard = guard
         self._folder = folder
-        self._mark_in_parent = mark
+        self._tell_parent_the_line = note_line
         self._pid = os.getpid()
         self._instructors: set[str] = set()
         self._complaints = Complaints(folder, self._is_instructors)
@@ -71,7 +71,7 @@ class CellRunner:
         self._step, self._errors = step, list[BaseException]()
         self._is_test = step.role == "test"
         self._is_trusted = self._is_test or step.role == "given"
-        self._mark(0)
+        self._note_line(0)
         self.reopen_streams()
         self._patched = self._restore() if self._is_trusted or step.patches == ALL_PATCHES else []
         if self._is_trusted:
@@ -196,7 +196,7 @@ class CellRunner:
 
         vars(compile_and_look)["extra_flags"] = compiler.extra_flags
         result.result = result.error_in_exec = result.error_before_exec = None
-        self._mark(statement.lineno)
+        self._note_line(statement.lineno)
         await InteractiveShell.run_ast_nodes(
             self._shell, [statement], name, mode, compile_and_look, result
         )
@@ -218,9 +218,9 @@ class CellRunner:
                 if not isinstance(self.namespace.get(name), ModuleType):
                     self.namespace.pop(name, None)
 
-    def _mark(self, line: int) -> None:
+    def _note_line(self, line: int) -> None:
         if os.getpid() == self._pid:
-            self._mark_in_parent(line)
+            self._tell_parent_the_line(line)
 
     def _restore(self) -> list[str]:
         self._shell.drop_replaced_methods()
@@ -243,11 +243,11 @@ class CellRunner:
         if SHOWING_RESULT in self._step.fatal_lines:
             return False
         if self._shell.ast_node_interactivity != "all":
-            self._mark(SHOWING_RESULT)
+            self._note_line(SHOWING_RESULT)
         return True
 
     def _show_figures(self, result: object) -> None:
-        self._mark(SHOWING_RESULT)
+        self._note_line(SHOWING_RESULT)
         if SHOWING_RESULT not in self._step.fatal_lines:
             self._shell.events.trigger("post_execute")
             self._shell.events.trigger("post_run_cell", result)

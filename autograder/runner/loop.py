@@ -85,7 +85,7 @@ class Runner:
         self._shell.start_in(folder)
         reported_peak = peak_memory()
 
-        def mark(line: int) -> None:
+        def note_line(line: int) -> None:
             nonlocal reported_peak
             answers.glimpse()
             # Report before the next line is noted, so the peak is charged to the right statement.
@@ -95,7 +95,7 @@ class Runner:
                     peer.call("memory_grew", (), {})
             write_progress(progress, line)
 
-        cells = CellRunner(self._shell, self._guard, folder, mark)
+        cells = CellRunner(self._shell, self._guard, folder, note_line)
         answers = Answers((), cells.namespace)
         notice = _ImportNotice(progress)
 

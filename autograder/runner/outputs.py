@@ -7,6 +7,7 @@ import io
 import json
 import os
 from collections.abc import Callable, Mapping
+from json.encoder import encode_basestring_ascii
 from typing import NoReturn
 
 from ..wire.messages import DISPLAY_TYPES, JSON_TYPES, Output
@@ -115,8 +116,8 @@ def _as_text(mime: str, content: object) -> str:
 
 
 def _size(bundle: dict[str, str]) -> int:
-    # JSON spends up to twelve bytes on a character outside ASCII.
-    return sum(len(part) * (1 if part.isascii() else 12) for part in bundle.values())
+    """The bytes that it takes on the wire, where JSON spells some characters with up to twelve."""
+    return sum(len(encode_basestring_ascii(part)) for part in bundle.values())
 
 
 class Stream(io.TextIOBase):

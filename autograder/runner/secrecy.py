@@ -56,10 +56,10 @@ class Secrecy:
         if not self.is_private:
             self.is_private = True
             # Holding the values keeps their ids from being used again.
-            self._held = dict(self._namespace)
+            self._earlier = dict(self._namespace)
             self._states = {
                 name: self._state(value)
-                for name, value in self._held.items()
+                for name, value in self._earlier.items()
                 if type(value) not in _SCALARS and name not in _UNCHANGING
             }
             self._file_states = self._scan()
@@ -70,7 +70,7 @@ class Secrecy:
             return False
         changed, self._changed = self._changed | self._changed_by_functions(), set()
         for name, value in list(self._namespace.items()):
-            is_same = self._held.get(name, self) is value and (
+            is_same = self._earlier.get(name, self) is value and (
                 name not in self._states or self._state(value) == self._states[name]
             )
             # Hidden tests may set a switch such as `skip_training`, which all later cells read.
@@ -78,7 +78,7 @@ class Secrecy:
             if (name in changed or not is_same) and not (is_switch or self._is_library(value)):
                 self._names[name] = value
         self.add_files(path for path, _ in self._scan() - self._file_states)
-        self._held, self._private_code, self.is_private = {}, [], False
+        self._earlier, self._private_code, self.is_private = {}, [], False
         return True
 
     def before(self, statement: ast.stmt, code: CodeType) -> None:

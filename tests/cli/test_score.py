@@ -64,7 +64,7 @@ def test_no_score_is_written_for_a_hold_or_for_our_fault(plain, right, monkeypat
     suite, written = read(plain)
     assert (written["status"], written["score"], suite.get("errors")) == ("grader error", None, "1")
     submit(plain, "one", right)
-    assert "They have no score" in mlgrader(plain, "grade", "hw", status=1).err
+    assert "the work of one, which has no score" in mlgrader(plain, "grade", "hw", status=1).err
     assert totals(plain) == {}
 
 
@@ -110,5 +110,5 @@ def test_students_text_stays_text(plain, blank):
         rendered += [text for mime, text in output.get("data", {}).items() if mime != "text/plain"]
     for html in (page(plain, student), (plain / "reports/hw.html").read_text(), *rendered):
         assert Audit(html).dangers == []
-    assert page(plain, student).count("<!--gap *-->") == 1
+    assert page(plain, student).count("<!--") == 1
     assert len(Audit(NASTY).dangers) == 3

@@ -8,19 +8,19 @@ from pathlib import Path
 import pytest
 
 from tests.support import notebooks as nb
-from tests.support.courses import grades, mark_by_hand, mlgrader, page, submit, totals
+from tests.support.courses import (
+    edit,
+    grades,
+    mark_by_hand,
+    mlgrader,
+    page,
+    snapshot,
+    submit,
+    totals,
+)
 
 NAME = "least_squares"
 GUIDE = Path(__file__).parents[2] / "docs/authoring.md"
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.fixture

@@ -46,7 +46,8 @@ def test_a_class_is_recorded_and_only_changes_are_graded_again(plain, right, bla
     assert "graded 0 submissions" in mlgrader(plain, "grade", "hw/").out
     assert "graded 1 sub" in mlgrader(plain, "grade", "hw", "--force", "--student", "blank").out
     shutil.rmtree(plain / "feedback/right")
-    assert "graded 1 sub" in mlgrader(plain, "grade", "hw").out
+    assert "graded 0 sub" in mlgrader(plain, "grade", "hw").out
+    assert "5 <span>out of 6" in page(plain, "right")
     assert totals(plain) == {"right": 5, "blank": 0, "broken": 5}
 
 
@@ -215,7 +216,7 @@ def test_the_late_penalty_is_never_stale(plain, blank):
     assert totals(plain) == {"early": 5, "grace": 5, "day": 3.5, "days": 0.5}
     assert "Late penalty" in page(plain, "day")
     configure(plain, "c.MLGrader.extensions = {'hw': {'day': 1, 'days': '3 Feb 2027 12:00'}}")
-    mlgrader(plain, "export")
+    assert "graded 0 submissions" in mlgrader(plain, "grade", "hw").out
     assert totals(plain) == {"early": 5, "grace": 5, "day": 5, "days": 3.5}
     assert "Late penalty" not in page(plain, "day")
     configure(plain, "c.MLGrader.extensions = {}", "c.MLGrader.late_penalty_per_day = 1")

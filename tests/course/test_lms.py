@@ -241,10 +241,10 @@ def test_the_csv_has_a_column_per_exercise_and_no_false_zero(plain, blank, five)
     assert mlgrader(plain, "export", "--to", "csv").err.count("no total for") == 3
     assert (plain / "uploads/grades.csv").read_text("utf-8-sig").splitlines() == [
         "student,name,email,lms_user_id,hw: test_mean,hw: test_squares,hw: why,hw: late penalty,"
-        "hw: total,hw: status",
-        "absent,'=1+1,,,,,,,,not submitted",
-        'done,"Smith, Jr.",,,2,3,0,0,5,final',
-        "new,,,,,,,,,not graded yet",
-        "pending,,,,2,3,,0,,has answers to mark by hand",
-        "spoiled,,,,,,,,,held: hw.ipynb is an empty file",
+        "hw: total,hw: status,hw: remarks",
+        "absent,'=1+1,,,,,,,,not submitted,",
+        'done,"Smith, Jr.",,,2,3,0,0,5,final,',
+        "new,,,,,,,,,not graded yet,",
+        "pending,,,,2,3,,0,,has answers to mark by hand,",
+        "spoiled,,,,,,,,,held: hw.ipynb is an empty file,",
     ]

@@ -111,10 +111,9 @@ def test_git_for_windows_does_not_change_a_submission(built):
 
 def test_a_second_command_waits_for_the_lock(plain, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
-    command = [PROGRAMS / "mlgrader", "history", "hw"]
+    command = [PROGRAMS / "mlgrader", "accept", "hw", "network"]
     with Course.open(plain).locked():
         waiter = subprocess.Popen(command, cwd=plain, stderr=subprocess.PIPE, text=True)
         assert "Waiting" in waiter.stderr.readline()
         assert waiter.poll() is None
-    waiter.communicate(timeout=60)
-    assert waiter.returncode == 0
+    assert "The causes are: none" in waiter.communicate(timeout=60)[1]

@@ -13,6 +13,7 @@ from nbgrader.validator import Validator
 
 from tests.support import notebooks as nb
 from tests.support.courses import environment, mlgrader, shell, write
+from tests.support.golden import golden
 
 NAME = "least_squares"
 GOLDEN = Path(__file__).parent / "golden"
@@ -54,9 +55,7 @@ def run_pytest(python, folder, *options):
 
 def compare(name, text):
     text = re.sub(r" in [\d.]+s( \(.*\))?$", "", text.rstrip()) + "\n"
-    if os.environ.get("UPDATE_GOLDEN"):
-        (GOLDEN / name).write_text(text)
-    assert text == (GOLDEN / name).read_text()
+    assert text == golden(GOLDEN / name, text)
 
 
 def test_blank(python, release):

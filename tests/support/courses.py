@@ -140,13 +140,24 @@ def totals(folder, name="hw"):
         return {each.student_id: each.score - each.late_submission_penalty for each in submissions}
 
 
-def mark_by_hand(folder, student, cell, score, comment=None, name="hw"):
+def mark_by_hand(folder, student, cell, score, comment=None, name="hw", extra=None):
+    """As the formgrader saves one."""
     with gradebook(folder) as book:
         grade = book.find_grade(cell, name, name, student)
-        grade.manual_score, grade.needs_manual_grade = score, False
+        grade.manual_score, grade.extra_credit = score, extra
+        grade.needs_manual_grade = score is None and grade.auto_score is None
         if comment:
             book.find_comment(cell, name, name, student).manual_comment = comment
         book.db.commit()
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def page(folder, student, name="hw"):

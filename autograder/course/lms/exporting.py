@@ -45,12 +45,13 @@ def plain_csv(everything: Sequence[Standings]) -> Export:
     header = ["student", "name", "email", "lms_user_id"]
     students = (each.student for standings in everything for each in standings.students)
     rows = {s.id: [s.id, s.name, s.email or "", s.lms_user_id or ""] for s in students}
+    last: dict[str, list[str]] = defaultdict(list)
     for standings in everything:
         assignment = standings.ledger.assignment
         slots = [
             (h, slot) for h in assignment.handouts for slot in h.slots if slot.points is not None
         ]
-        columns = (*starmap(assignment.label, slots), "late penalty", "total", "status", "remarks")
+        columns = (*starmap(assignment.label, slots), "late penalty", "total", "status")
         header += [f"{standings.name}: {column}" for column in columns]
         by_student = {each.student.id: each.scores for each in standings.students}
         for student, row in rows.items():
@@ -60,10 +61,13 @@ def plain_csv(everything: Sequence[Standings]) -> Export:
                 figures = [None if line.needs_marking else line.score for line in scores.lines]
                 figures += [scores.penalty, scores.final_total]
             row += ["" if figure is None else f"{round(figure, 4):g}" for figure in figures]
-            row += [scores.status, "; ".join(remarks(scores)) if scores.is_current else ""]
+            row.append(scores.status)
+            last[student].append("; ".join(remarks(scores)) if scores.is_current else "")
             export.written += scores.final_total is not None
         export.warnings += not_final(standings)
-    safe = [[as_text(one_line(cell)) for cell in row] for row in (header, *rows.values())]
+    header += [f"{standings.name}: remarks" for standings in everything]
+    table = [header, *(row + last[student] for student, row in rows.items())]
+    safe = [[as_text(one_line(cell)) for cell in row] for row in table]
     export.content = Table(safe).encode()
     return export
 

@@ -18,7 +18,7 @@ _MAX_BYTES = 255
 def portable_name(name: str) -> str:
     name = _FORBIDDEN.sub("_", name)
     device = _DEVICE.match(name)
-    return _with_mark(device[0], "_", name[device.end() :]) if device else name
+    return _with_tag(device[0], "_", name[device.end() :]) if device else name
 
 
 def portable_paths(
@@ -38,15 +38,15 @@ def portable_paths(
             number = 1
             while str(free).casefold() in taken:
                 number += 1
-                free = wanted.with_name(_with_mark(wanted.stem, f"_{number}", wanted.suffix))
+                free = wanted.with_name(_with_tag(wanted.stem, f"_{number}", wanted.suffix))
             taken.add(str(free).casefold())
             new[old] = free
     return {path: str(new[PurePosixPath(path)]) for path in paths}
 
 
-def _with_mark(stem: str, mark: str, suffix: str) -> str:
+def _with_tag(stem: str, tag: str, suffix: str) -> str:
     suffix = _cut(suffix, _MAX_BYTES // 2)
-    return _cut(stem, _MAX_BYTES - len((mark + suffix).encode())) + mark + suffix
+    return _cut(stem, _MAX_BYTES - len((tag + suffix).encode())) + tag + suffix
 
 
 def _cut(text: str, size: int) -> str:
