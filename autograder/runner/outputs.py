@@ -117,7 +117,7 @@ def _as_text(mime: str, content: object) -> str:
 
 def _size(bundle: dict[str, str]) -> int:
     """The bytes that it takes on the wire, where JSON spells some characters with up to twelve."""
-    return sum(len(encode_basestring_ascii(part)) for part in bundle.values())
+    return sum(len(encode_basestring_ascii(part)) - len('""') for part in bundle.values())
 
 
 class Stream(io.TextIOBase):

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.authoring.bundling import Bundle
-from autograder.authoring.checks import Refusal
 from autograder.authoring.own_modules import OwnModules
+from autograder.errors import Refusal
 
 HELPER = """
     OFFSET = 7

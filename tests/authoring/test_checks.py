@@ -1,6 +1,6 @@
 import pytest
 
-from autograder.authoring.checks import Refusal
+from autograder.errors import Refusal
 
 BARE = "def f(x): return x\ne = Exercise(f, points=1)\n"
 CASE = "def c(rng): 'A title.'\n"

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.authoring.checks import Refusal
 from autograder.authoring.freezing import freeze, store
+from autograder.errors import Refusal
 from autograder.judge.storage import load_suite
 
 SEEDS = st.text(max_size=5)

@@ -1,7 +1,7 @@
 import pytest
 
-from autograder.authoring.checks import Refusal
 from autograder.authoring.handout import source_notebook
+from autograder.errors import Refusal
 
 CHECKS = "def f(x): return x\ne = Exercise(f, points=3)\n@e.case\ndef c(rng): 'A title.'"
 ANSWER = "# %%\ndef f(x):\n    ### BEGIN SOLUTION\n    return x\n    ### END SOLUTION"

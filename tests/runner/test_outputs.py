@@ -61,3 +61,9 @@ def test_a_display_becomes_text_of_the_known_types():
         "image/svg+xml": "YWJj",
         "application/json": '{"a": null}',
     }
+
+
+def test_control_characters_count_as_the_wire_spells_them():
+    collector = Collector()
+    collector.display("display", {"text/html": "\x01" * 3_000_000})
+    assert taken(collector) == [NOTICE]
