@@ -10,6 +10,7 @@ import signal
 import sys
 import traceback
 from pathlib import Path
+from types import SimpleNamespace
 
 from ..crashes import with_log
 from ..errors import GraderError, Held, Refusal
@@ -22,6 +23,9 @@ __all__ = ["authoring", "grading", "main", "run", "term"]
 def main() -> None:
     # jsonschema spends a second on compiling this optional grammar, which nothing here uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    # And nbgrader a fifth of one on importing setuptools, for an `unzip` that nothing here calls.
+    unused = SimpleNamespace(unpack_archive=None, unpack_tarfile=None, unpack_zipfile=None)
+    sys.modules.setdefault("setuptools.archive_util", unused)  # type: ignore[arg-type]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A student's name must not end a command whose output is not UTF-8, as on Windows.
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -43,9 +43,8 @@ class Staging:
 
     def folder(self, destination: Path, files: Mapping[str, bytes], mode: int = 0o644) -> None:
         staged = self.place_for(destination)
-        for folder in sorted(
-            {staged, *(staged / up for name in files for up in Path(name).parents)}
-        ):
+        parents = {up for name in files if "/" in name for up in Path(name).parents}
+        for folder in sorted({staged, *(staged / up for up in parents)}):
             folder.mkdir()
             if self._is_shared:
                 folder.chmod(0o2775)

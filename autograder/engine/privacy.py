@@ -37,12 +37,7 @@ class Censor:
     """Censors one submission's output. Call `shown` on its cells in the order in which they ran."""
 
     def __init__(self, slots: Iterable[Slot], layout: Layout) -> None:
-        hidden: set[str] = set()
-        public: set[str] = set()
-        for slot in slots:
-            for number, line in enumerate(slot.source.split("\n"), 1):
-                (hidden if number in slot.hidden_lines else public).add(squeeze(line))
-        self._secret_lines = [line for line in hidden - public if len(line) >= _TELLING]
+        self._secret_lines = _secret_lines(tuple((s.source, s.hidden_lines) for s in slots))
         self._is_tainted = False
         self._places = {
             str(layout.root / layout.work): ".",
@@ -81,6 +76,16 @@ class Censor:
             if any(line in squeezed for line in self._secret_lines):
                 return _WITHHELD
         return self.without_paths(text)
+
+
+@lru_cache(maxsize=1)
+def _secret_lines(cells: tuple[tuple[str, frozenset[int]], ...]) -> list[str]:
+    hidden: set[str] = set()
+    public: set[str] = set()
+    for source, hidden_lines in cells:
+        for number, line in enumerate(source.split("\n"), 1):
+            (hidden if number in hidden_lines else public).add(squeeze(line))
+    return [line for line in hidden - public if len(line) >= _TELLING]
 
 
 def _failed_before(run: CellRun, place: str, line: int) -> bool:

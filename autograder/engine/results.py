@@ -105,8 +105,15 @@ class Result:
 
     def with_marks(self, remark: Callable[[str, GradedCell], Mark | None]) -> Result:
         """`remark` gets a notebook's name and one of its cells."""
+
+        def remarked(notebook: str, cell: GradedCell) -> GradedCell:
+            mark = remark(notebook, cell)
+            return (
+                cell if mark is cell.mark else GradedCell(cell.placed, cell.run, cell.shown, mark)
+            )
+
         notebooks = (
-            replace(each, cells=tuple(replace(c, mark=remark(each.name, c)) for c in each.cells))
+            replace(each, cells=tuple(remarked(each.name, cell) for cell in each.cells))
             for each in self.notebooks
         )
         return replace(self, notebooks=tuple(notebooks))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import keyword
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 import nh3
 from markdown_it import MarkdownIt
@@ -13,8 +13,6 @@ from markupsafe import Markup, escape
 from math_core import LatexError, LatexToMathML
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
-from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Name, Number, String
 
 from .text import printable
 
@@ -33,8 +31,17 @@ _IMAGE_TAG = re.compile(
     r"""<img\s[^<>]{0,300}?\bsrc=(?:"([^"<>]+)"|'([^'<>]+)'|([^\s"'<>]+))[^<>]{0,300}>""", re.I
 )
 _SOURCE = re.compile(r"""(?<= src=["'])[^"']*""")
-_LINE = re.compile(r'(?:""".*?"""|[^\n])+\n?|\n', re.S)
-_TOKEN_CLASSES = {Comment: "c", String: "s", Number: "n", Keyword: "k", Name.Function: "f"}
+# Comments, strings, numbers, keywords and functions' names, by their classes in page.css.
+# Pygments is ten times slower, which would be a twentieth of the time to grade a plain class.
+_TOKEN = re.compile(
+    r"(?P<c>#[^\n]*)"
+    r"|(?P<s>(?P<long>\"{3}|'{3})(?:\\.|.)*?(?:(?P=long)|\Z)"
+    r"|(?P<short>[\"'])(?:\\.|[^\n])*?(?:(?P=short)|$))"
+    r"|\b(?P<n>\d[\w.]*)"
+    rf"|\b(?P<k>{'|'.join(keyword.kwlist)})\b"
+    r"|(?<=\bdef )(?P<f>\w+)",
+    re.S | re.M,
+)
 
 
 def _keep_attribute(tag: str, attribute: str, value: str) -> str | None:
@@ -65,7 +72,6 @@ _cleaner = nh3.Cleaner(
     url_schemes={"data", "http", "https", "mailto"},
 )
 _latex = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
-_lexer = PythonLexer(stripnl=False)
 
 
 def _typeset(latex: str, display: bool) -> str:
@@ -134,22 +140,6 @@ def _plain_markdown(source: str, trusted: bool) -> Markup:
 def code(source: str) -> Markup:
     if len(source) > MAX_FORMATTED:
         return preformatted(source)
-    # Line by line for the cache, since students share most of their lines and all docstrings.
-    pieces = map(_highlighted, _LINE.findall(printable(source)))
-    return Markup(f'<pre class="code">{"".join(pieces)}</pre>')
-
-
-@lru_cache(maxsize=8192)
-def _highlighted(line: str) -> str:
-    pieces = []
-    for _, token, text in _lexer.get_tokens_unprocessed(line):
-        style = _class_of(token)
-        text = text.replace("&", "&amp;").replace("<", "&lt;")
-        pieces.append(f'<span class="{style}">{text}</span>' if style else text)
-    return "".join(pieces)
-
-
-@lru_cache
-def _class_of(token: Any) -> str:
-    classes: Mapping[Any, str] = _TOKEN_CLASSES
-    return next((style for kind, style in classes.items() if token in kind), "")
+    text = printable(source).replace("&", "&amp;").replace("<", "&lt;")
+    coloured = _TOKEN.sub(lambda token: f'<span class="{token.lastgroup}">{token[0]}</span>', text)
+    return Markup(f'<pre class="code">{coloured}</pre>')
