@@ -2,6 +2,7 @@ import os
 import shutil
 import sys
 import zipfile
+from importlib import metadata
 
 import pytest
 
@@ -68,3 +69,7 @@ def test_the_wheel_in_a_course_installs_and_is_whole(built, tmp_path):
         in shell(tmp_path, tmp_path / "site/bin/mlgrader", "doctor", env=env).stdout
     )
     assert (tmp_path / "second/assignments/least_squares/checks.py").exists()
+
+
+def test_the_version_is_the_installed_one(tmp_path):
+    assert mlgrader(tmp_path, "--version").out == f"mlgrader {metadata.version('mlgrader')}\n"

@@ -40,6 +40,11 @@ def formgrader(course, env):
         server.wait()
 
 
+def press(page, button, says):
+    page.locator(f"td.{button} a").click()
+    expect(page.get_by_text(says)).to_be_visible(timeout=120_000)
+
+
 @pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not installed")
 def test_a_term(tmp_path):
     course, desk, exchange = tmp_path / "course", tmp_path / "desk", tmp_path / "exchange"
@@ -71,10 +76,11 @@ def test_a_term(tmp_path):
     [student] = (path.name for path in (course / "submitted").iterdir())
     with formgrader(course, env) as (page, home):
         page.goto(f"{home}/manage_submissions/week")
-        page.locator("td.autograde a").click()
-        expect(page.get_by_text("Successfully autograded")).to_be_visible(timeout=120_000)
+        press(page, "autograde", "Successfully autograded")
         assert totals(course, "week") == {student: 2}
-        mlgrader(course, "grade", "week", "--force")
+        page.goto(f"{home}/manage_assignments")
+        press(page, "generate-feedback", "Successfully generated feedback")
+        assert "Still to be marked" in (course / f"feedback/{student}/week/week.html").read_text()
         page.goto(f"{home}/gradebook/week/week")
         page.get_by_text("Submission #1").click()
         page.wait_for_load_state("networkidle")
@@ -83,7 +89,19 @@ def test_a_term(tmp_path):
             with page.expect_response(lambda response: response.request.method == "PUT"):
                 page.locator(f"#{field}").fill(text)
                 page.locator(f"#{field}").blur()
-    assert totals(course, "week") == {student: 2.5}
+        page.goto(f"{home}/manage_assignments")
+        press(page, "release-feedback", "Successfully released feedback")
+        shell(desk, "nbgrader", "fetch_feedback", "week", env=env)
+        [feedback] = (path.read_text() for path in desk.glob("week/feedback/*/week.html"))
+        assert "2.5 <span>out of 3" in feedback and "Say why." in feedback
+        assert not any(text in feedback for text in ("Still to be", "moving away", "<script"))
+        page.goto(f"{home}/manage_submissions/week")
+        expect(page.locator("td.score")).to_have_text("2.5 / 3")
+        configure(course, "c.MLGrader.due = {'week': '2020-01-01 UTC'}")
+        configure(course, "c.MLGrader.late_penalty_per_day = 0.1")
+        page.reload()
+        expect(page.locator("td.score")).to_have_text("0 / 3")
+    configure(course, "c.MLGrader.due = {}")
 
     checks.write_text(sound)
     mlgrader(course, "build", "week")
@@ -96,3 +114,6 @@ def test_a_term(tmp_path):
     mlgrader(course, "export", "--to", "csv")
     [row] = csv.DictReader((course / "uploads/grades.csv").read_text("utf-8-sig").splitlines())
     assert (row["student"], row["week: total"], row["week: status"]) == (student, "1.5", "final")
+    shell(course, "nbgrader", "export", env=env)
+    [row] = csv.DictReader((course / "grades.csv").read_text().splitlines())
+    assert (row["student_id"], row["score"], row["status"]) == (student, "1.5", "final")
