@@ -139,7 +139,7 @@ class Course:
                 )
         return [found[name] for name in names or sorted(found)]
 
-    def frozen_tests(self, assignment: str, *, practice: bool = False) -> Path:
+    def suite_file(self, assignment: str, *, practice: bool = False) -> Path:
         return self.state / ("practice" if practice else "tests") / f"{assignment}.json"
 
     def seed(self) -> str:

@@ -38,6 +38,7 @@ class Row:
     points: float = 0
     mean: float | None = None
     blank: int = 0
+    is_test: bool = True
     cases: list[Row] = field(default_factory=list)
 
     @property
@@ -46,7 +47,7 @@ class Row:
 
     @property
     def is_suspect(self) -> bool:
-        return self.tried >= _LEAST_TRIES and self.rate < _SUSPECT_RATE
+        return self.is_test and self.tried >= _LEAST_TRIES and self.rate < _SUSPECT_RATE
 
 
 def draw_report(
@@ -77,6 +78,7 @@ def draw_report(
             exercise = exercises.get(slot.exercise)
             lines = {s: each.sheets[handout.name].lines[cell] for s, each in scored.items()}
             rows.append(_row(label, slot.points, list(lines.values()), exercise))
+            rows[-1].is_test = slot.role in ("test", "check")
             named, alike = _group_failures(lines)
             hints = exercise.hints if exercise else {}
             mistakes += [(label, name, hints.get(name, ""), group) for name, group in named.items()]

@@ -17,7 +17,7 @@ from ..engine.results import GradedCell, GradedNotebook
 from ..judge.verdicts import Status
 from ..notebook.cells import Cell
 from ..notebook.handouts import Handout
-from ..scores import Scores, State
+from ..scores import Line, Scores, Sheet, State
 from ..wire.messages import CHART_TYPES, IMAGE_TYPES, Output
 from . import markup
 from .pages import template
@@ -50,6 +50,7 @@ def draw_page(
         title=assignment.name + f": {handout.name}" * (len(assignment.handouts) > 1),
         student=scores.student,
         sheet=sheet,
+        rows=_summary_rows(sheet) if sheet else [],
         held=f"It could not be graded: {why}.",
         has_changed=scores.state is State.CHANGED,
         late=lateness(scores.late) if scores.late else "",
@@ -58,6 +59,15 @@ def draw_page(
         saved=saved,
         old_page=list(zip_longest(map(Markup, parts[::2]), lines)),
     )
+
+
+def _summary_rows(sheet: Sheet) -> list[list[Line]]:
+    """An exercise's answer and its check have one label, and so share a row."""
+    rows: dict[str, list[Line]] = {}
+    for line in sheet.lines.values():
+        if line.points is not None or line.has_comment_by_hand:
+            rows.setdefault(line.label, []).append(line)
+    return list(rows.values())
 
 
 def _cells(

@@ -138,7 +138,7 @@ def test_a_mark_out_of_other_points_must_be_given_again(course, points):
     rebuild(course, ("points=4", f"points={points}"))
     assert "1 answer to mark" in mlgrader(course, "grade", "hw").out
     assert views.agreed(course) == {"ann": None, "bob": 3}
-    assert "4 for now: to be marked again" in page(course, "ann")
+    assert "4 for now" in page(course, "ann") and "to be marked again" in page(course, "ann")
     mark_by_hand(course, "ann", "larger", points)
     mlgrader(course, "grade", "hw")
     assert views.agreed(course) == {"ann": 5 + points, "bob": 3}

@@ -79,7 +79,8 @@ def test_late_overridden_and_extra_credit_work_agrees_and_is_labelled(course):
     row = views.stock_csv_rows(course)["ann"]
     assert [row[key] for key in ("raw_score", "late_submission_penalty")] == ["6.0", "3.0"]
     api = views.formgrader(course)
-    assert api.get_submission("hw", "ann")["score"] == 3
+    assert api.get_submission("hw", "ann")["score"] == api.get_student("ann")["score"] == 3
+    assert [each["score"] for each in api.get_students()] == [3, 7.5]
     assert [each["score"] for each in api.get_student_submissions("ann")] == [3]
     assert [each["score"] for each in api.get_student_notebook_submissions("ann", "hw")] == [3]
     assert sorted(each["score"] for each in api.get_notebook_submissions("hw", "hw")) == [3, 7.5]

@@ -39,10 +39,10 @@ def squares(x):
     """You square the number. Add it to itself."""
     return x * x
 '''
-STUB = "# %%\ndef {}(x):\n    ### BEGIN SOLUTION\n    pass\n    ### END SOLUTION\n\n"
+STUB = "# %%\ndef {}(x):\n    ### BEGIN SOLUTION\n    return {}\n    ### END SOLUTION\n\n"
 NOTEBOOK = (
     "# %% [markdown]\n# # Arithmetic\n# Write $2x$, $x/2$ and $-x$.\n\n"
-    + "".join(map(STUB.format, ("double", "halve", "negate")))
+    + "".join(map(STUB.format, ("double", "halve", "negate"), ("2 * x", "x / 2", "-x")))
     + '# %% tags=["explore"]\nprint(double(1))\n\n'
     + '# %% [markdown] answer="why" points=2\n# The model answer.\n\n'
     + '# %% [markdown] answer="how" points=1\n# Another model answer.\n'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -108,9 +109,7 @@ def assemble_handout(
         slots=(*slots, *labelled.values()),
         solution=tuple(saved.cell for saved in solution),
         metadata={"kernelspec": {**_KERNEL, **json.loads(notebook.kernelspec or "{}")}},
-        earlier=tuple(
-            _edition(path, data) for path, data in editions if path.name == file and data != release
-        ),
+        earlier=tuple(_earlier(file, editions, release)),
     )
 
 
@@ -136,9 +135,15 @@ def _role(labels: dict[str, object], kind: str) -> Role:
     return "given" if any(map(labels.get, ("grade", "locked", "task"))) else "plain"
 
 
-def _edition(path: Path, data: bytes) -> Edition:
-    saved = _read(path, data)
-    return tuple(Slot(cell, _role(labels, cell.kind), cell.source) for cell, _, labels in saved)
+def _earlier(
+    file: str, editions: Sequence[tuple[Path, bytes]], release: bytes | None
+) -> Iterator[Edition]:
+    for path, data in editions:
+        # No student can have worked on one that cannot be read.
+        with contextlib.suppress(Refusal):
+            if path.name == file and data != release:
+                saved = _read(path, data)
+                yield tuple(Slot(c, _role(labels, c.kind), c.source) for c, _, labels in saved)
 
 
 def _in_place_of_release(

@@ -31,7 +31,7 @@ def load_assignment(
         handouts.append(assemble_handout(course, name, notebook, *parts))
     suite = None
     if any(slot.exercise for handout in handouts for slot in handout.slots):
-        frozen = course.frozen_tests(name, practice=practice)
+        frozen = course.suite_file(name, practice=practice)
         if not frozen.exists():
             raise Refusal(f"{frozen} is missing. Run `mlgrader build {name}`.")
         suite = frozen.read_bytes()

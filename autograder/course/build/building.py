@@ -46,7 +46,7 @@ class Built:
     release: Files
     notebook: NotebookRow
     handout: Handout
-    tests: bytes
+    suite: bytes
 
     @property
     def points(self) -> float:
@@ -70,9 +70,9 @@ def prepare(course: Course, folder: Path, seed: str) -> Built:
     release_files = kit | data | {f"{name}.ipynb": released}
     require_no_leak(release_files, checks, source, suite, bundle, seed)
     manifest = manifest_of(folder, source_files)
-    tests, _ = store(checks, suite)
+    frozen, _ = store(checks, suite)
     return Built(
-        name, checks, source_files | manifest, release_files | manifest, notebook, handout, tests
+        name, checks, source_files | manifest, release_files | manifest, notebook, handout, frozen
     )
 
 
@@ -88,8 +88,8 @@ def build(book: Gradebook, folder: Path, *, overwrite: bool = False) -> Built:
             require_no_hand_edits(course, name)
         keep_current_edition(course, name, staging)
         keep_edition(course, name, staging, built.release)
-        staging.file(course.frozen_tests(name), built.tests, 0o600)
-        staging.file(course.frozen_tests(name, practice=True), practice, 0o600)
+        staging.file(course.suite_file(name), built.suite, 0o600)
+        staging.file(course.suite_file(name, practice=True), practice, 0o600)
         staging.folder(course.folder("source", name), built.source)
         staging.folder(course.folder("release", name), built.release)
         staging.file(course.root / "uploads" / f"{name}.zip", zipped)

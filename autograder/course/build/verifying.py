@@ -41,8 +41,8 @@ def verify(
 ) -> Verification:
     seed = course.seed()
     built = prepare(course, folder, seed)
-    suite = load_suite(built.tests)
-    parts = built.name, [built.handout], built.source, built.tests
+    suite = load_suite(built.suite)
+    parts = built.name, [built.handout], built.source, built.suite
     assignment = assemble(course, *parts, sandboxed=sandboxed)
     problems = list(_grade_whole_notebooks(assignment, built, pool))
     solved, slots = built.handout.solution, built.handout.slots

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import TypeVar
 
 from nbgrader import api
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, insert, select, update
 
 from ...engine.records import cell_key
 from ...scores import Entry
@@ -153,6 +153,16 @@ def graded_students(connection: Connection, assignment: str) -> set[str]:
     submissions, assignments = _TABLES[SubmissionRow], api.Assignment.__table__
     query = select(submissions.c.student_id).join(assignments)
     return set(connection.scalars(query.where(assignments.c.name == assignment)))
+
+
+def penalties_by_student(connection: Connection) -> dict[str, float]:
+    """Over all assignments, as last recorded."""
+    submissions, notebooks = _TABLES[SubmissionRow], _TABLES[SubmittedNotebookRow]
+    total = func.sum(notebooks.c.late_submission_penalty)
+    query = select(submissions.c.student_id, total).join(notebooks)
+    return {
+        s: each or 0 for s, each in connection.execute(query.group_by(submissions.c.student_id))
+    }
 
 
 def fetch_submissions(

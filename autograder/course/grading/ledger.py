@@ -43,7 +43,10 @@ class Stored:
 
 
 class Ledger:
-    def __init__(self, book: Gradebook, assignment: Assignment) -> None:
+    def __init__(
+        self, book: Gradebook, assignment: Assignment, *, checks_files: bool = True
+    ) -> None:
+        """Without `checks_files` nothing counts as changed, which alters no total."""
         self.book = book
         self.course = course = book.course
         self.assignment = assignment
@@ -56,18 +59,13 @@ class Ledger:
         self.submitted = set(course.students(assignment.name))
         # Those whose submission in the gradebook has no time, among those that were read.
         self.undated: set[str] = set()
-        self._checks_files = True
+        self._checks_files = checks_files
         # The digest and time of each folder that has been read. None if it could not be.
         self._seen: dict[str, tuple[str, datetime | None] | None] = {}
 
     @classmethod
     def open(cls, book: Gradebook, name: str, *, sandboxed: bool = True) -> Ledger:
         return cls(book, load_assignment(book, name, sandboxed=sandboxed))
-
-    def totals_only(self) -> Ledger:
-        """Take every submission as unchanged, which saves reading them and alters no total."""
-        self._checks_files = False
-        return self
 
     @cached_property
     def fingerprint(self) -> str:

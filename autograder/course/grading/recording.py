@@ -212,4 +212,7 @@ def changing_assignment(book: Gradebook, name: str) -> Iterator[None]:
         with contextlib.suppress(Refusal):
             refresh()
         yield
-        refresh()
+        try:
+            refresh()
+        except Refusal as refusal:
+            book.course.notify(f"The scores of {name} are not brought up to date: {refusal}")

@@ -103,7 +103,7 @@ class KeepStockKernelsOut(NbGraderPreprocessor):  # type: ignore[misc]
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
         converter, name = self.parent.parent, resources["nbgrader"]["assignment"]
         course = Course(self.config, converter.coursedir)
-        if course.frozen_tests(name).exists() and not converter.no_database:
+        if course.suite_file(name).exists() and not converter.no_database:
             with open_gradebook(course) as book, book.writing() as connection:
                 keep_stock_kernels_out(connection, name)
         return nb, resources

@@ -1,16 +1,18 @@
-"""Take late penalties off the totals in the formgrader's lists, which nbgrader leaves them in."""
+"""Take late penalties off the totals in the formgrader's lists, where nbgrader leaves them on."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from nbgrader.apps.api import NbGraderAPI
 
 from ...errors import Refusal
 from ...scores import Scores
-from ..gradebook.database import open_gradebook
+from ..assignment.loading import load_assignment
+from ..gradebook.database import Gradebook, open_gradebook
+from ..gradebook.rows import penalties_by_student
 from ..grading.ledger import Ledger
 from ..layout import Course
 
@@ -19,38 +21,63 @@ Listed = dict[str, Any]
 
 
 def show_our_totals(api: NbGraderAPI) -> None:
-    """Wrap the methods of this one instance that list a submission's or a notebook's total."""
+    """Wrap those methods of this one instance that list totals."""
 
-    def wrap(method: str, assignment_at: int, *, of_notebooks: bool) -> None:
-        stock: Callable[..., Any] = getattr(api, method)
+    def wrap(method: str, correct: Callable[..., None]) -> None:
+        stock = getattr(api, method)
 
-        def ours(*arguments: str, **options: object) -> Any:
+        def ours(*arguments: object, **options: object) -> object:
             answer = stock(*arguments, **options)
-            assignment = options.get("assignment_id") or arguments[assignment_at]
             lines = answer if isinstance(answer, list) else [answer]
-            _correct(api, str(assignment), [e for e in lines if e and e["id"]], of_notebooks)
+            if lines := [line for line in lines if line and line["id"]]:
+                # Marking must go on even if the assignment cannot be graded as it stands.
+                with (
+                    contextlib.suppress(Refusal, OSError),
+                    open_gradebook(Course(api.config, api.coursedir)) as book,
+                ):
+                    correct(book, lines, *arguments, **options)
             return answer
 
         setattr(api, method, ours)
 
-    wrap("get_submission", 0, of_notebooks=False)
-    wrap("get_submissions", 0, of_notebooks=False)
-    wrap("get_notebook_submissions", 0, of_notebooks=True)
-    wrap("get_student_notebook_submissions", 1, of_notebooks=True)
+    wrap("get_submission", _correct_submissions)
+    wrap("get_submissions", _correct_submissions)
+    wrap("get_notebook_submissions", _correct_notebooks)
+    wrap("get_student_notebook_submissions", _correct_students_notebooks)
+    wrap("get_student", _correct_students)
+    wrap("get_students", _correct_students)
 
 
-def _correct(api: NbGraderAPI, assignment: str, lines: list[Listed], of_notebooks: bool) -> None:
-    everyone = _scores(api, assignment, [line["student"] for line in lines]) if lines else {}
+def _scores(
+    book: Gradebook, assignment: str, lines: list[Listed]
+) -> Iterator[tuple[Listed, Scores]]:
+    ledger = Ledger(book, load_assignment(book, assignment), checks_files=False)
+    everyone = ledger.scores([line["student"] for line in lines])
+    return ((line, scores) for line in lines if (scores := everyone[line["student"]]).sheets)
+
+
+def _correct_submissions(
+    book: Gradebook, lines: list[Listed], *rest: object, **more: object
+) -> None:
+    for line, scores in _scores(book, lines[0]["name"], lines):
+        line["score"] = scores.total
+
+
+def _correct_notebooks(
+    book: Gradebook, lines: list[Listed], assignment_id: str, notebook_id: str = ""
+) -> None:
+    for line, scores in _scores(book, assignment_id, lines):
+        line["score"] = scores.sheets[line["name"]].total
+
+
+def _correct_students_notebooks(
+    book: Gradebook, lines: list[Listed], student_id: str, assignment_id: str
+) -> None:
+    _correct_notebooks(book, lines, assignment_id)
+
+
+def _correct_students(book: Gradebook, lines: list[Listed], *rest: object, **more: object) -> None:
+    with book.reading() as connection:
+        penalties = penalties_by_student(connection)
     for line in lines:
-        if (scores := everyone.get(line["student"])) and scores.sheets:
-            own = scores.sheets[line["name"]] if of_notebooks else scores
-            line["score"] = own.total
-
-
-def _scores(api: NbGraderAPI, assignment: str, students: list[str]) -> dict[str, Scores]:
-    # Marking must go on even if the assignment cannot be graded as it stands.
-    with contextlib.suppress(Refusal):
-        course = Course(api.config, api.coursedir)
-        with open_gradebook(course) as book:
-            return Ledger.open(book, assignment).totals_only().scores(students)
-    return {}
+        line["score"] -= penalties.get(line["id"], 0)

@@ -29,7 +29,7 @@ def generate(course: Course, converter: GenerateAssignment) -> None:
 
 def _generate(book: Gradebook, converter: GenerateAssignment, name: str) -> None:
     course = book.course
-    is_built = course.frozen_tests(name).exists()
+    is_built = course.suite_file(name).exists()
     if is_built and (course.root / "assignments" / name).exists():
         require_no_hand_edits(course, name)
     release = course.folder("release", name)
