@@ -18,7 +18,7 @@ from nbgrader.apps import ExportApp, NbGraderAPI
 from autograder.course.layout import Course
 from autograder.course.stock.lines import CONFIG_LINES
 
-from .courses import configure, mlgrader
+from .courses import configure, gradebook, mlgrader
 
 QUIET = logging.Logger("formgrader")
 QUIET.addHandler(logging.NullHandler())
@@ -94,7 +94,9 @@ def in_canvas(folder, name="hw"):
     with _output() as file:
         mlgrader(folder, "export", name, "--to", "canvas", "--output", file)
         rows = _table(file)[1:]
-    return {row["ID"] or row["SIS Login ID"]: _figure(row[name]) for row in rows}
+    with gradebook(folder) as book:
+        students = {each.lms_user_id: each.id for each in book.students}
+    return {students.get(row["ID"], row["SIS Login ID"]): _figure(row[name]) for row in rows}
 
 
 def stock_csv_rows(folder, name="hw"):
