@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from itertools import starmap
 
 from .engine.assignment import Assignment
 from .engine.causes import Rulings
@@ -37,6 +38,7 @@ class Entry:
     automatic: float | None = None
     by_hand: float | None = None
     extra_credit: float | None = None
+    # nbgrader's `needs_manual_grade`. Beside a hand mark, it means that the mark is out of date.
     needs_marking: bool = False
     automatic_comment: str | None = None
     comment_by_hand: str | None = None
@@ -48,8 +50,8 @@ class Late:
 
     # None where the LMS says only that it is late.
     seconds: float | None
-    # From a notebook's score and its points.
-    penalty: Callable[[float, float], float] = field(repr=False, compare=False)
+    # What comes off each notebook.
+    penalties: Callable[[list[Sheet]], list[float]] = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -165,17 +167,23 @@ def derive(
     for handout in assignment.handouts:
         lines = {}
         for slot in handout.slots:
-            if (name := slot.released.grade_id) and (
-                slot.points is not None or slot.role == "answer"
-            ):
+            if slot.takes_marks and (name := slot.released.grade_id):
                 key, label = cell_key(handout.name, name), assignment.label(handout, slot)
                 entry = entries.get(key, Entry())
                 lines[name] = _line(key, name, label, slot.points, record, entry, rulings)
-        sheet = Sheet(lines)
-        penalty = late.penalty(sheet.total, sheet.points) if late else 0
-        sheets[handout.name] = replace(sheet, penalty=penalty)
+        sheets[handout.name] = Sheet(lines)
+    if late:
+        pairs = zip(sheets.items(), late.penalties(list(sheets.values())), strict=True)
+        sheets = {name: replace(sheet, penalty=penalty) for (name, sheet), penalty in pairs}
     scores = Scores(student, State.FINAL, record, sheets, late)
-    return replace(scores, state=_state(scores, entries, has_changed))
+    return replace(scores, state=_state(scores, has_changed))
+
+
+def unless_overwritten(scores: Scores, entries: Mapping[str, Entry]) -> Scores:
+    """For a reader, which cannot put right the copy of the scores that the formgrader shows."""
+    copies = ((line.automatic, entries.get(line.key, Entry()).automatic) for line in scores.lines)
+    is_overwritten = scores.is_current and not all(starmap(_is_same, copies))
+    return replace(scores, state=State.OVERWRITTEN) if is_overwritten else scores
 
 
 def _line(
@@ -190,7 +198,7 @@ def _line(
     mark = record.marks.get(key)
     # A mark out of other points than today's says nothing until the notebook is graded again.
     mark = mark.ruled(rulings) if mark and mark.points == points else None
-    if record.fingerprint:
+    if record.is_scored:
         automatic = mark.score if mark else None
         comment = NO_RESPONSE if key in record.blank else ""
     else:
@@ -224,18 +232,14 @@ def _is_same(ours: float | None, stored: float | None) -> bool:
     return math.isclose(ours, stored, rel_tol=1e-5)
 
 
-def _state(scores: Scores, entries: Mapping[str, Entry], has_changed: bool) -> State:
+def _state(scores: Scores, has_changed: bool) -> State:
     record, lines = scores.record, list(scores.lines)
-    if not record.fingerprint:
-        # nbgrader alone graded it, so other points are the only change that can be seen.
-        has_changed = any(
+    if not record.is_scored:
+        # With no fingerprint, other points are the only change to the tests that can be seen.
+        has_changed |= any(
             _is_out_of_other_points(line.automatic, record.out_of.get(line.key), line.points)
             for line in lines
         )
     if has_changed:
         return State.CHANGED
-    if not all(
-        _is_same(line.automatic, entries.get(line.key, Entry()).automatic) for line in lines
-    ):
-        return State.OVERWRITTEN
     return State.TO_MARK if any(line.needs_marking for line in lines) else State.FINAL

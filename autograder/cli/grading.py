@@ -22,7 +22,7 @@ from .console import (
 )
 
 if TYPE_CHECKING:
-    from ..course.grading.running import Graders
+    from ..course.grading.running import Workers
 
 _UNCONFINED = "The sandbox is off: submitted code runs with all of your own access."
 
@@ -46,15 +46,15 @@ def grade(
     """Grade what is new or changed in submitted/, and update the feedback."""
     from ..engine.pool import Pool, usable_cores
 
-    graders: Graders
+    workers: Workers
     if scheduler:
         from ..engine.cluster import Cluster
 
-        graders = cluster = Cluster(scheduler)
+        workers = cluster = Cluster(scheduler)
         jobs = jobs or cluster.capacity
     else:
         jobs = jobs or usable_cores()
-        graders = Pool(warm=1 if student else min(jobs, 2))
+        workers = Pool(warm=1 if student else min(jobs, 2))
     if no_sandbox:
         complain(_UNCONFINED)
     try:
@@ -65,9 +65,9 @@ def grade(
         with this_gradebook() as book:
             pattern = student or book.course.directory.student_id
             request = Request(name, pattern, force, sandboxed=not no_sandbox)
-            grading = grade_class(book, request, graders, jobs, progress_bar)
+            grading = grade_class(book, request, workers, jobs, progress_bar)
     finally:
-        graders.close()
+        workers.close()
     say("\n".join(overview(grading)))
     if failed := [each.student for each in grading.held if each.record.is_grader_error]:
         raise Refusal(f"The grader failed on the work of {some(failed)}, which has no score.")

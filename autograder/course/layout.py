@@ -202,7 +202,7 @@ class Course:
         """
         return self._acquire(self._lock)
 
-    def reserved(
+    def assignment_locked(
         self, assignment: str, *, wait: bool = True
     ) -> contextlib.AbstractContextManager[object]:
         """Held throughout a command that grades the assignment or changes its files.

@@ -18,7 +18,7 @@ Move = tuple[Path, Path]
 
 
 class Staging:
-    """Use one inside `Gradebook.changing`. Nothing is in place until `publish`."""
+    """Use one inside `Gradebook.locked`. Nothing is in place until `publish`."""
 
     def __init__(self, course: Course) -> None:
         self.moves: list[Move] = []
@@ -41,7 +41,7 @@ class Staging:
         self.moves.append((self._root / uuid.uuid4().hex, destination))
         return self.moves[-1][0]
 
-    def folder(self, destination: Path, files: Mapping[str, bytes], mode: int = 0o644) -> None:
+    def folder(self, destination: Path, files: Mapping[str, bytes], mode: int = 0o644) -> Path:
         staged = self.place_for(destination)
         parents = {up for name in files if "/" in name for up in Path(name).parents}
         for folder in sorted({staged, *(staged / up for up in parents)}):
@@ -50,6 +50,7 @@ class Staging:
                 folder.chmod(0o2775)
         for name, content in files.items():
             self._write(staged / name, content, mode)
+        return staged
 
     def file(self, destination: Path, content: bytes, mode: int = 0o644) -> None:
         self._write(self.place_for(destination), content, mode)
@@ -64,6 +65,14 @@ class Staging:
         with open(path, "wb", opener=_not_through_a_link) as file:
             file.write(content)
         path.chmod(mode | 0o060 if self._is_shared else mode)
+
+
+def keep_repository(old: Path, staged: Path) -> None:
+    """A release is often a git repository, whose history must outlast a new release."""
+    if (old / ".git").is_dir():
+        shutil.copytree(old / ".git", staged / ".git", symlinks=True, dirs_exist_ok=True)
+    elif (old / ".git").is_file():
+        shutil.copy(old / ".git", staged / ".git")
 
 
 def _not_through_a_link(path: str, flags: int) -> int:

@@ -46,6 +46,10 @@ class Assignment:
             if slot.points is not None
         }
 
+    @property
+    def points(self) -> float:
+        return sum(self.points_by_cell.values())
+
     @cached_property
     def fingerprint(self) -> str:
         """Changes with anything in here that could change a score, but not with prose or comments.
@@ -66,7 +70,7 @@ class Assignment:
 
 def _what_is_graded(handout: Handout) -> Iterator[object]:
     for slot in handout.slots:
-        if slot.role == "answer" or slot.points is not None:
+        if slot.takes_marks:
             yield slot.released.grade_id, slot.released.kind, slot.role, slot.points
         if slot.released.kind == "code" and (code := without_comments(slot.source)):
             yield code, without_comments(slot.released.source), slot.role, slot.is_skipped

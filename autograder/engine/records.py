@@ -7,11 +7,13 @@ with a default. Any other change needs a new `FORMAT` and a migration.
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
+from urllib.parse import quote
 
-from ..notebook.cells import squeeze
+from ..notebook.cells import Cell, squeeze
 from .results import GradedNotebook, Mark, Result
 
 FORMAT = 2
@@ -28,8 +30,7 @@ class Record:
     """All that scores need of a submission. Its dicts are by `cell_key`."""
 
     format: int = FORMAT
-    # The digest of the files that were graded, and the fingerprint of what graded them. Both are
-    # empty if mlgrader has never scored the submission.
+    # The digest of the files that were graded, and the fingerprint of what graded them.
     submission: str = ""
     fingerprint: str = ""
     timestamp: datetime | None = None
@@ -52,6 +53,13 @@ class Record:
     out_of: dict[str, float] = field(default_factory=dict)
     # Each cell's score, and the late penalty, as the history last saw them.
     logged: dict[str, float | None] = field(default_factory=dict)
+    # By notebook, for those that were handed in: its path in the submission.
+    paths: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether mlgrader has ever scored the submission. If not, nbgrader may have."""
+        return bool(self.fingerprint)
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,8 @@ def as_stored(result: Result) -> tuple[Record, Transcript]:
     record = Record(notes=result.notes, flags=result.flags, marks=marks, work=work)
     record = replace(record, answers=_code_answers(result), blank=tuple(blank))
     unmarked = result.with_marks(lambda notebook, cell: None)
-    return replace(record, transcript="notebooks"), Transcript(unmarked.notebooks)
+    paths = {each.name: each.path for each in result.notebooks if each.was_submitted}
+    return replace(record, transcript="notebooks", paths=paths), Transcript(unmarked.notebooks)
 
 
 def _code_answers(result: Result) -> dict[str, str]:
@@ -96,19 +105,42 @@ def _work_digests(notebook: GradedNotebook) -> dict[str, str]:
     That is the answer at or above it with the student's cells that follow that answer. A task
     can be about anything, so it gets all of the student's work.
     """
-    digests = {}
-    everything: list[str] = []
-    current: list[str] = []
+    everything: list[Cell] = []
+    current: list[Cell] = []
     parts = {}
     for cell in notebook.cells:
         slot = cell.placed.slot
         if slot and slot.role == "answer":
             current = []
         if cell.placed.changed:
-            current.append(squeeze(cell.placed.cell.source))
-            everything.append(current[-1])
+            current.append(cell.placed.cell)
+            everything.append(cell.placed.cell)
         if cell.mark and slot:
             parts[cell.mark.name] = everything if slot.role == "given" else current
-    for name, texts in parts.items():
-        digests[name] = hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
-    return digests
+    return {name: _work_digest(cells, notebook) for name, cells in parts.items()}
+
+
+def _work_digest(cells: Sequence[Cell], notebook: GradedNotebook) -> str:
+    """Two digests: of the text without its spacing, and of the code's indents and the pictures."""
+    words = "\n".join(squeeze(cell.source) for cell in cells)
+    code = (line for cell in cells if cell.kind == "code" for line in cell.source.split("\n"))
+    indents = [len(line) - len(line.lstrip()) for line in code if line.strip()]
+    pasted = [cell.attachments for cell in cells if cell.attachments]
+    linked = [
+        hashlib.sha256(picture).digest()
+        for name, picture in sorted(notebook.pictures.items())
+        if name not in notebook.saved and (squeeze(name) in words or quote(name) in words)
+    ]
+    texts = words, ascii((indents, pasted, linked))
+    return " ".join(hashlib.sha256(text.encode()).hexdigest()[:12] for text in texts)
+
+
+def is_same_work(old: Record, new: Record, key: str) -> bool:
+    """Whether a hand mark that was given for `old` still fits `new`."""
+    if key not in old.work or key not in old.marks:
+        return True
+    # A test can also depend on an earlier answer, or on a module.
+    if old.submission != new.submission and old.marks[key].score != new.marks[key].score:
+        return False
+    # Format 1 kept only the first of the two digests.
+    return new.work[key].startswith(old.work[key])

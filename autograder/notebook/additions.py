@@ -27,7 +27,7 @@ def additions(released: str, edited: str, *, is_test: bool, is_older: bool = Fal
     definitions and assignments: the rest is the student's probing. The same goes for a cell that
     `is_older` than the handout, since the instructor may have removed a line.
     """
-    ours, theirs = _statements(released), _statements(edited)[:_MOST_STATEMENTS]
+    ours, theirs = statements(released), statements(edited)[:_MOST_STATEMENTS]
     taken = names(released).bound
     old, new = ([key for key, _, _ in each] for each in (ours, theirs))
     before: list[str] = []
@@ -49,7 +49,7 @@ def additions(released: str, edited: str, *, is_test: bool, is_older: bool = Fal
     return Additions("\n".join(before), "\n".join(after))
 
 
-def _statements(source: str) -> list[tuple[str, ast.stmt, str]]:
+def statements(source: str) -> list[tuple[str, ast.stmt, str]]:
     """Each top-level statement's key (which ignores spacing and comments), node and text."""
     tree, lines = parse(source), source.split("\n")
     found = []

@@ -45,6 +45,15 @@ class Slot:
     exercise: str = ""
 
     @property
+    def takes_marks(self) -> bool:
+        """Whether the gradebook has a score or a comment for it."""
+        return self.role == "answer" or self.points is not None
+
+    @property
+    def is_prose(self) -> bool:
+        return self.released.kind == "markdown" and self.role != "answer"
+
+    @property
     def is_locked(self) -> bool:
         return self.role in ("given", "test", "check")
 

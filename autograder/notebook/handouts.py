@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from .cells import Cell, Placed, Slot, squeeze
-from .editions import Edition, Revision, likeness
+from .editions import Edition, Revision, likeliest_edition
 from .repair import Repair, repair
 
 
@@ -23,10 +23,8 @@ class Handout:
 
     def repair(self, cells: Sequence[Cell]) -> Repair:
         """A submission's cells in this handout's slots, whichever edition they came from."""
-        if self.earlier:
-            scores = likeness((self.slots, *self.earlier), cells)
-            if best := scores.index(max(scores)):
-                return self._revisions[best - 1].repair(cells)
+        if self.earlier and (best := likeliest_edition((self.slots, *self.earlier), cells)):
+            return self._revisions[best - 1].repair(cells)
         return repair(self.slots, cells)
 
     def reworded(self, placed: Placed) -> Placed:
@@ -34,7 +32,7 @@ class Handout:
         old = placed.slot
         if old is None:
             return placed
-        is_prose = old.released.kind == "markdown" and old.role != "answer" and not placed.changed
+        is_prose = old.is_prose and not placed.changed
         new = self._by_name.get(old.released.grade_id)
         if new is None and is_prose and self.earlier:
             new = self._corrected_prose.get(squeeze(old.released.source))

@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from .additions import Additions, additions
 from .cells import Cell, Placed, Slot, squeeze
@@ -192,16 +193,12 @@ class _Builder:
 
     def _may_be_elsewhere(self, index: int, cell: Cell | None) -> bool:
         """Whether a person should look for this answer before it counts as blank."""
-        near = self._followers if cell is None else (index - 1, index)
+        questions = list(takewhile(lambda s: self._slots[s].is_prose, range(index - 1, -1, -1)))
+        near = self._followers if cell is None else {*questions, index - 1, index}
         if any(extra.source.strip() for slot in near for extra in self._followers[slot]):
             return True
-        question = index - 1
-        return (
-            question in self._matching.found
-            and self._slots[question].released.kind == "markdown"
-            and self._slots[question].role != "answer"
-            and not self._matching.is_unchanged(question)
-        )
+        found = (question for question in questions if question in self._matching.found)
+        return not all(map(self._matching.is_unchanged, found))
 
 
 def _continues(stub: Cell, source: str, following: Cell) -> bool:

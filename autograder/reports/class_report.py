@@ -88,7 +88,7 @@ def draw_report(
     public = near_public(
         answers, stubs, {"the model solution": model, "the reference": in_reference}
     )
-    points = sum(assignment.points_by_cell.values())
+    points = assignment.points
     return template("report.html").render(
         title=assignment.name,
         everyone=everyone,

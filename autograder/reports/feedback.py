@@ -94,8 +94,7 @@ def _block(
 ) -> Mapping[str, object]:
     placed = handout.reworded(cell.placed)
     slot = placed.slot
-    is_named = slot and (slot.points is not None or slot.role == "answer")
-    name = slot.released.grade_id if slot and is_named else None
+    name = slot.released.grade_id if slot and slot.takes_marks else None
     mark = scores.record.marks.get(cell_key(handout.name, name)) if name else None
     content = slot.released if slot and slot.is_locked else placed.cell
     image = partial(album.data_uri, content)

@@ -13,6 +13,7 @@ from tests.support.courses import (
     RIGHT,
     configure,
     edit,
+    generate,
     gradebook,
     grades,
     mark_by_hand,
@@ -137,7 +138,7 @@ def test_a_failed_generate_leaves_the_release(course, right):
     mlgrader(course, "grade", "hw")
     before = snapshot(course / "release")
     add_cell(course / "source/hw/hw.ipynb", nb.written("more", 1, "A second model answer."))
-    assert "left as it was" in press(course, "generate_assignment", "hw", succeeds=False)
+    assert "left as they were" in press(course, "generate_assignment", "hw", succeeds=False)
     assert snapshot(course / "release") == before
     mlgrader(course, "grade", "hw", "--force")
     assert "model answer" not in page(course, "ann")
@@ -226,3 +227,33 @@ def test_nbgraders_export_quotes_names_and_keeps_its_zero_for_no_work(course, ri
         "ann": ('Smith, "Jr."', "5.0", "6.0"),
         "new": ("", "", "6.0"),
     }
+
+
+@pytest.mark.parametrize("is_graded", [False, True])
+def test_a_generate_that_fails_on_its_second_notebook_leaves_the_first_ones_tests(
+    tmp_path, is_graded
+):
+    def source(name, points):
+        cells = [
+            nb.answer("one()", "return 1"),
+            nb.asserts("test", points, "one()"),
+            nb.written(name, 1),
+        ]
+        return nb.notebook(cells)
+
+    course = tmp_path / "course"
+    generate(course, "hw", {"a.ipynb": source("why", 1), "b.ipynb": source("how", 1)})
+    views.behind_nbgrader(course)
+    work = nb.answered(nb.load(course / "release/hw/a.ipynb"), one="return 1", why="Because.")
+    write(course, {"submitted/ann/hw/a.ipynb": work})
+    if is_graded:
+        mlgrader(course, "grade", "hw")
+    broken = nb.notebook([nb.asserts("test", 1, "### BEGIN HIDDEN TESTS")])
+    write(
+        course / "source/hw",
+        {"a.ipynb": source("why" if is_graded else "reason", 7), "b.ipynb": broken},
+    )
+    press(course, "generate_assignment", "hw", succeeds=False)
+    mlgrader(course, "grade", "hw")
+    row = views.csv_rows(course)["ann"]
+    assert (row["a/test"], row["a/why"], row["total"]) == ("1", "", "")

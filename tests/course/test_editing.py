@@ -265,3 +265,42 @@ def test_whatever_affects_a_score_is_in_the_fingerprint(plain, right, change):
     change(plain)
     assert views.in_csv(plain) == {"ann": None}
     assert "graded 1 submission" in mlgrader(plain, "grade", "hw").out
+
+
+def test_an_edition_that_is_added_by_hand_leads_to_a_regrade(plain, right, blank):
+    submit(plain, "ann", right)
+
+    def correct(cells):
+        cells[1]["source"] += "\nnp.POWER = 2"
+        cells[-3]["source"] += "\nassert np.POWER == 2"
+
+    regenerate(plain, correct)
+    mlgrader(plain, "grade", "hw")
+    assert views.in_csv(plain) == {"ann": 2}
+    write(plain, {"editions/hw/first week/hw.ipynb": blank})
+    mlgrader(plain, "grade", "hw")
+    assert views.in_csv(plain) == {"ann": 5}
+
+
+def test_with_no_release_a_later_note_in_the_source_is_not_shown(plain, right):
+    submit(plain, "ann", right)
+    mlgrader(plain, "grade", "hw")
+    shutil.rmtree(plain / "release")
+    write(plain, {"source/hw/hw.ipynb": nb.notebook([*HOMEWORK, nb.text("For markers only.")])})
+    mlgrader(plain, "grade", "hw", "--force")
+    assert views.in_csv(plain) == {"ann": 5} and "markers only" not in page(plain, "ann")
+
+
+def test_a_question_that_was_never_released_is_nobodys_zero(plain, right):
+    release = (plain / "release/hw/hw.ipynb").read_bytes()
+    regenerate(plain, lambda cells: cells.append(nb.written("more", 1)))
+    write(plain, {"release/hw/hw.ipynb": release})
+    submit(plain, "ann", right)
+    assert "has a cell more" in mlgrader(plain, "grade", "hw", status=1).err
+
+
+def test_a_repository_in_the_release_outlasts_a_build_and_generate(course):
+    write(course, {"release/hw/.git/HEAD": "ref: refs/heads/main"})
+    rebuild(course, ("teh", "the"))
+    views.press(course, "generate_assignment", "hw")
+    assert (course / "release/hw/.git/HEAD").read_text() == "ref: refs/heads/main"

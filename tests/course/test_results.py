@@ -22,6 +22,7 @@ from tests.support import views
 from tests.support.courses import (
     RIGHT,
     configure,
+    generate,
     gradebook,
     grades,
     mark_by_hand,
@@ -62,6 +63,7 @@ def test_late_overridden_and_extra_credit_work_agrees_and_is_labelled(course):
         book.find_comment("squares", "hw", "hw", "bob").manual_comment = "A near miss."
         book.db.commit()
     assert views.in_formgrader(course) == views.in_csv(course) == {"ann": 3, "bob": 7.5}
+    assert [each["score"] for each in views.formgrader(course).get_students()] == [3, 7.5]
     mlgrader(course, "grade", "hw")
     assert views.agreed(course) == totals(course) == {"ann": 3, "bob": 7.5}
     remarks = {student: row["remarks"] for student, row in views.csv_rows(course).items()}
@@ -80,7 +82,6 @@ def test_late_overridden_and_extra_credit_work_agrees_and_is_labelled(course):
     assert [row[key] for key in ("raw_score", "late_submission_penalty")] == ["6.0", "3.0"]
     api = views.formgrader(course)
     assert api.get_submission("hw", "ann")["score"] == api.get_student("ann")["score"] == 3
-    assert [each["score"] for each in api.get_students()] == [3, 7.5]
     assert [each["score"] for each in api.get_student_submissions("ann")] == [3]
     assert [each["score"] for each in api.get_student_notebook_submissions("ann", "hw")] == [3]
     assert sorted(each["score"] for each in api.get_notebook_submissions("hw", "hw")) == [3, 7.5]
@@ -296,3 +297,69 @@ def test_a_damaged_record_is_a_clear_error(course):
     with sqlite3.connect(course / "gradebook.db") as database:
         database.execute("""update mlgrader_record set details = '{"format": 3}'""")
     assert "a newer mlgrader" in mlgrader(course, "report", "hw", status=1).err
+
+
+PICTURE = "iVBORw0KGgo"
+
+
+def drawn(document, picture):
+    document = nb.answered(document, why="![](attachment:p.png) and ![](p.png)")
+    nb.find(document, "why")["attachments"] = {"p.png": {"image/png": picture}}
+    return document
+
+
+@pytest.mark.parametrize("change", ["indent", "pasted", "linked", "module", "nothing"])
+def test_a_new_attempt_unsettles_a_mark_whatever_it_changes(plain, blank, change):
+    def hand_in(changed):
+        body = "for _ in x:\n    pass\n" + "    " * (changed != "indent") + "return x * 0"
+        document = nb.answered(blank, mean="import own\nreturn own.mean(x)", squares=body)
+        module = "from numpy import mean" if changed == "module" else "mean = len"
+        files = {"p.png": "ab"[changed == "linked"], "own.py": module, "log.txt": changed}
+        submit(plain, "ann", drawn(document, PICTURE + "AB"[changed == "pasted"]), **files)
+        mlgrader(plain, "grade", "hw")
+
+    hand_in("")
+    for cell in ("test_mean", "test_squares", "why"):
+        mark_by_hand(plain, "ann", cell, 1)
+    hand_in(change)
+    row = views.csv_rows(plain)["ann"]
+    unsettled = [cell for cell in ("test_mean", "test_squares", "why") if not row[cell]]
+    expected = {"indent": ["test_squares"], "module": ["test_mean"], "nothing": []}
+    assert unsettled == expected.get(change, ["why"])
+
+
+def test_the_penalty_is_a_share_of_all_notebooks_together(tmp_path):
+    source = nb.notebook([nb.answer("one()", "return 1"), nb.asserts("test", 5, "assert one()")])
+    generate(tmp_path, "hw", {"a.ipynb": source, "b.ipynb": source})
+    configure(tmp_path, "c.MLGrader.due = {'hw': '2027-01-01 UTC'}")
+    configure(tmp_path, "c.MLGrader.late_penalty_per_day = 0.1")
+    blank = nb.load(tmp_path / "release/hw/a.ipynb")
+    files = {"a.ipynb": nb.answered(blank, one="return 1"), "b.ipynb": blank}
+    write(tmp_path / "submitted/ann/hw", {**files, "timestamp.txt": "2027-01-04 12:00:00 UTC"})
+    mlgrader(tmp_path, "grade", "hw")
+    assert views.in_csv(tmp_path) == totals(tmp_path) == {"ann": 2}
+    (tmp_path / "autograded/ann/hw/b.ipynb").unlink()
+    mlgrader(tmp_path, "grade", "hw")
+    assert (tmp_path / "autograded/ann/hw/b.ipynb").exists()
+
+
+def test_work_that_nbgrader_graded_is_not_final_after_a_new_attempt_and_outlasts_a_hold(
+    plain, right
+):
+    first, later = ({"timestamp.txt": f"2027-01-0{day} 10:00:00 UTC"} for day in (1, 2))
+    with gradebook(plain) as book:
+        book.add_student("ann")
+        for grade in (
+            book.add_submission("hw", "ann", timestamp=first["timestamp.txt"]).notebooks[0].grades
+        ):
+            grade.manual_score, grade.needs_manual_grade = 1, False
+        book.db.commit()
+    submit(plain, "ann", right, **later)
+    assert views.in_csv(plain) == {"ann": None}
+    submit(plain, "ann", "{", **first)
+    mlgrader(plain, "grade", "hw")
+    shutil.rmtree(plain / "submitted/ann")
+    assert "ann is still held" in mlgrader(plain, "grade", "hw").out
+    submit(plain, "ann", right, **first)
+    mlgrader(plain, "grade", "hw")
+    assert views.in_csv(plain) == {"ann": 3}

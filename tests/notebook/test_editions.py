@@ -118,3 +118,77 @@ def test_comments_and_blank_lines_go_and_nothing_else_does(lines):
 @pytest.mark.parametrize("source", ["%%bash\n#!/bin/sh\necho", "!echo a#b", 'x = """ # open'])
 def test_what_may_not_be_a_comment_stays(source):
     assert without_comments(source) == source
+
+
+def plain(source, name=None, kind="code"):
+    return Slot(Cell(kind, source, id=name), "plain", source)
+
+
+def written(name, identity):
+    return Slot(
+        Cell("markdown", "YOUR ANSWER HERE", name, identity), "answer", "YOUR ANSWER HERE", 1
+    )
+
+
+ANSWER = slot("answer", 2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (["for i in r:\n    a += i\n    a /= 2"], ["for i in r:\n    a += i\na /= 2"]),
+        (["a += 1\na *= 2"], ["a *= 2\na += 1"]),
+        (["seed(0)", "a = draw()"], ["seed(0)", "a = draw()", "seed(0)"]),
+    ],
+)
+def test_a_correction_that_keeps_every_line_still_runs(old, new):
+    old, new = ((*map(plain, sources), ANSWER) for sources in (old, new))
+    handout = Handout("hw", new, earlier=(old,))
+    assert what_runs(handout, worked(old)) == what_runs(handout, worked(new))
+
+
+def test_an_indent_that_the_student_mended_outlasts_a_change_elsewhere():
+    old, new = (
+        (plain("if a:\n    b()\n    c()", "x"), slot("prose", 1, v), ANSWER) for v in (0, 1)
+    )
+    cells = worked(old)
+    cells[0] = replace(cells[0], source="if a:\n    b()\nc()")
+    assert what_runs(Handout("hw", new, earlier=(old,)), cells)[0][0] == cells[0].source
+
+
+def test_what_an_answer_needs_of_a_removed_cell_comes_back():
+    helpers = "import math\nimport os\nTABLE = {}\nTABLE[1] = math.pi\nprint('gone')"
+    old, new = (plain(helpers), ANSWER), (ANSWER,)
+    cells = worked(old)
+    cells[1] = replace(cells[1], source="def f2():\n    return TABLE[1]")
+    [(restored, _, changed), _] = what_runs(Handout("hw", new, earlier=(old,)), cells)
+    assert restored.split("\n")[1:] == ["import math", "TABLE = {}", "TABLE[1] = math.pi"]
+    assert not changed
+
+
+@pytest.mark.parametrize("above", [plain("Why?", "q", "markdown"), plain("x = 1", "q")])
+def test_a_new_hint_does_not_make_an_answer_in_its_own_cell_blank(above):
+    old = (above, written("why", "w"))
+    new = (above, plain("A hint.", "h", "markdown"), old[1])
+    cells = [above.released, Cell("markdown", "My essay."), old[1].released]
+    assert Handout("hw", new, earlier=(old,)).repair(cells).cells[-1].changed
+
+
+def test_answers_follow_their_cells_when_questions_are_renumbered():
+    old, new = (written("q1", "a"), written("q2", "b")), (written("q1", "b"),)
+    cells = [replace(each.released, source=f"To {each.released.grade_id}.") for each in old]
+    placed = Handout("hw", new, earlier=(old,)).repair(cells).cells
+    assert [p.cell.source for p in placed if p.slot] == ["To q2."]
+
+
+def test_ids_that_only_count_positions_pair_nothing():
+    def numbered(*slots):
+        return tuple(
+            replace(s, released=replace(s.released, id=f"cell-{n}")) for n, s in enumerate(slots)
+        )
+
+    first, second, last = written("q1", ""), written("q2", ""), plain("The end.", kind="markdown")
+    old, new = numbered(first, second, last), numbered(written("q0", ""), first, second, last)
+    cells = [replace(each.released, source=f"To {each.released.grade_id}.") for each in old[:2]]
+    placed = Handout("hw", new, earlier=(old,)).repair([*cells, old[2].released]).cells
+    assert [p.cell.source for p in placed[1:3]] == ["To q1.", "To q2."]

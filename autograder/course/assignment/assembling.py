@@ -88,8 +88,16 @@ def assemble_handout(
     file = f"{notebook.name}.ipynb"
     solution = _read(course.folder("source", assignment) / file, source)
     labelled = {row.name: _labelled_slot(course, assignment, row) for row in notebook.cells}
+    earlier = tuple(_earlier(file, editions, release))
     if release is None:
-        layout = _in_place_of_release(course, assignment, file, solution, labelled)
+        _require_stubs(course, assignment, file, solution, labelled)
+        # A note that was added to the source since must not reach students' pages.
+        released_texts = {slot.source for edition in earlier for slot in edition}
+        layout = [
+            saved
+            for saved in solution
+            if saved.cell.grade_id in labelled or saved.cell.source in released_texts or not earlier
+        ]
     else:
         layout = _read(course.folder("release", assignment) / file, release)
     skip_tag = course.configured(preprocessors.Execute).skip_cells_with_tag
@@ -104,12 +112,18 @@ def assemble_handout(
             role: Role = "explore" if EXPLORE_TAG in tags else "plain"
             plain = replace(cell, grade_id=None)
             slots.append(Slot(plain, role, cell.source, is_skipped=skip_tag in tags))
+    if unreleased := [name for name, slot in labelled.items() if slot.takes_marks and layout]:
+        raise Refusal(
+            f"The gradebook has a cell {unreleased[0]}, which "
+            f"{course.folder('release' if release else 'source', assignment) / file} lacks. "
+            f"Run `mlgrader build {assignment}` or `nbgrader generate_assignment {assignment} -f`."
+        )
     return Handout(
         name=notebook.name,
         slots=(*slots, *labelled.values()),
         solution=tuple(saved.cell for saved in solution),
         metadata={"kernelspec": {**_KERNEL, **json.loads(notebook.kernelspec or "{}")}},
-        earlier=tuple(_earlier(file, editions, release)),
+        earlier=earlier,
     )
 
 
@@ -146,10 +160,10 @@ def _earlier(
                 yield tuple(Slot(c, _role(labels, c.kind), c.source) for c, _, labels in saved)
 
 
-def _in_place_of_release(
+def _require_stubs(
     course: Course, assignment: str, file: str, solution: list[_Saved], labelled: dict[str, Slot]
-) -> list[_Saved]:
-    """The solved notebook will do only if the gradebook has a stub for each of its answers."""
+) -> None:
+    """The solved notebook can stand in for the release only if every answer has a stub."""
     for cell, _, labels in solution:
         role, slot = _role(labels, cell.kind), labelled.get(cell.grade_id or "")
         if role != "plain" and (slot is None or (role == "answer") != (slot.role == "answer")):
@@ -159,7 +173,6 @@ def _in_place_of_release(
                 f"edit, then run `mlgrader build {assignment} --force`, or for a plain assignment "
                 f"`nbgrader generate_assignment {assignment}`."
             )
-    return solution
 
 
 def _secret_beginnings(course: Course) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -30,6 +31,15 @@ def keep_current_edition(course: Course, name: str, staging: Staging) -> None:
 def read_editions(course: Course, name: str) -> list[tuple[Path, bytes]]:
     """Every notebook in there, so an instructor can add an old release in a folder of any name."""
     return [(path, path.read_bytes()) for path in sorted(_folder(course, name).rglob("*.ipynb"))]
+
+
+def added_editions_digest(course: Course, name: str) -> str:
+    """Of those that were put there by hand, which may change how graded work is read."""
+    root, added = _folder(course, name), Files()
+    for folder in {path.parent for path in root.rglob("*.ipynb")}:
+        if not re.fullmatch("[0-9a-f]{8}", folder.name):
+            added |= {f"{folder.name}/{n}": data for n, data in notebooks_in(folder).items()}
+    return digest_files(added) if added else ""
 
 
 def _folder(course: Course, name: str) -> Path:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import fnmatch
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -34,30 +36,28 @@ def read_folder(folder: Path, ignore: Sequence[str], shared: Sequence[str] = ())
 def shared_data_digest(policy: Policy) -> str:
     """Changes with the data in `c.MLGrader.readable`, but not with where the course is kept."""
     digest, room = hashlib.sha256(), _MOST_SHARED_BYTES_READ
-    for root in sorted(policy.readable):
-        for path in _shared_files(Path(root).resolve(), policy.secrets):
-            status = path.stat()
-            digest.update(
-                ascii((os.path.relpath(path, Path(root).resolve()), status.st_size)).encode()
-            )
+    for root in map(os.path.realpath, sorted(policy.readable)):
+        for path in _shared_files(root, policy.secrets):
+            status = os.stat(path)
+            digest.update(ascii((path[len(root) :].replace(os.sep, "/"), status.st_size)).encode())
             if status.st_size + 2**16 <= room and os.access(path, os.R_OK):
                 room -= status.st_size + 2**16
-                with path.open("rb") as file:
+                with open(path, "rb") as file:
                     digest.update(hashlib.file_digest(file, "sha256").digest())
             else:
                 digest.update(str(int(status.st_mtime)).encode())
     return digest.hexdigest()[:24] if policy.readable else ""
 
 
-def _shared_files(root: Path, secrets: Sequence[str]) -> Iterator[Path]:
+def _shared_files(root: str, secrets: Sequence[str]) -> Iterator[str]:
     """A shared folder may hold the course itself, which no notebook can see."""
+    clutter = re.compile("|".join(map(fnmatch.translate, CLUTTER)))
 
     def visible(parent: str, names: list[str]) -> list[str]:
-        kept = (name for name in names if not is_ignored(name, CLUTTER))
-        return sorted(name for name in kept if os.path.join(parent, name) not in secrets)
+        kept = (name for name in sorted(names) if not clutter.match(name))
+        return [name for name in kept if f"{parent}{os.sep}{name}" not in secrets]
 
-    if root.is_file():
-        yield root
+    yield from filter(os.path.isfile, [root])
     for parent, folders, names in os.walk(root):
         folders[:] = visible(parent, folders)
-        yield from filter(Path.is_file, (Path(parent, name) for name in visible(parent, names)))
+        yield from filter(os.path.isfile, (f"{parent}{os.sep}{n}" for n in visible(parent, names)))

@@ -24,10 +24,10 @@ from ..assignment.manifest import manifest_of, require_no_hand_edits
 from ..gradebook.cells import CellRow, NotebookRow
 from ..gradebook.database import Gradebook, course_id
 from ..gradebook.registering import NO_KERNEL, register
-from ..grading.recording import changing_assignment
+from ..grading.editing import changing_assignment
 from ..layout import Course
 from ..packaging import as_zip
-from ..staging import Staging
+from ..staging import Staging, keep_repository
 from .kit import kit_files
 from .leaks import require_no_leak
 
@@ -83,17 +83,22 @@ def build(book: Gradebook, folder: Path, *, overwrite: bool = False) -> Built:
     built = prepare(course, folder, seed)
     practice, _ = store(built.checks, freeze(built.checks, f"{seed} practice"))
     zipped = as_zip({f"{name}/{file}": data for file, data in built.release.items()})
-    with course.reserved(name), changing_assignment(book, name), Staging(course) as staging:
+    with (
+        course.assignment_locked(name),
+        changing_assignment(book, name),
+        Staging(course) as staging,
+    ):
         if not overwrite:
             require_no_hand_edits(course, name)
         keep_current_edition(course, name, staging)
         keep_edition(course, name, staging, built.release)
         staging.file(course.suite_file(name), built.suite, 0o600)
         staging.file(course.suite_file(name, practice=True), practice, 0o600)
-        staging.folder(course.folder("source", name), built.source)
-        staging.folder(course.folder("release", name), built.release)
+        for step, files in (("source", built.source), ("release", built.release)):
+            place = course.folder(step, name)
+            keep_repository(place, staging.folder(place, files))
         staging.file(course.root / "uploads" / f"{name}.zip", zipped)
-        with book.writing_with(staging, name) as connection:
+        with book.writing_and_publishing(staging, name) as connection:
             register(connection, course_id(course), built.notebook)
     return built
 

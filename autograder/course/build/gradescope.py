@@ -45,7 +45,7 @@ def write_gradescope_zip(book: Gradebook, name: str) -> tuple[Path, float]:
         wheel_name: wheel,
     }
     archive = course.root / "uploads" / f"{name}-gradescope.zip"
-    with book.changing(), Staging(course) as staging:
+    with book.locked(), Staging(course) as staging:
         staging.file(archive, as_zip(files, executable=("setup.sh", "run_autograder")), 0o600)
         staging.publish()
     slots = [slot for handout in assignment.handouts for slot in handout.slots]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from nbgrader import api
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, delete, insert, select, update
 
 from ...errors import Refusal
 from .tables import exists
@@ -17,6 +17,9 @@ _SOURCE: Table = api.SourceCell.__table__
 _CELL: Table = api.BaseCell.__table__
 _GRADED: Table = api.GradeCell.__table__
 _TASK: Table = api.TaskCell.__table__
+_ANSWER: Table = api.SolutionCell.__table__
+# By table and id.
+CellTables = dict[Table, dict[str, dict[str, object]]]
 
 
 @dataclass(frozen=True)
@@ -103,3 +106,33 @@ def _read_cells(connection: Connection, notebook: str) -> tuple[CellRow, ...]:
         )
         for row in connection.execute(select(_SOURCE).filter_by(notebook_id=notebook))
     )
+
+
+def cell_tables(connection: Connection, assignment: str) -> CellTables:
+    """Every row that nbgrader's Generate may change, each table after those that it refers to."""
+    owner = select(_ASSIGNMENT.c.id).filter_by(name=assignment)
+    notebooks = select(_NOTEBOOK.c.id).where(_NOTEBOOK.c.assignment_id.in_(owner))
+    cells = select(_CELL.c.id).where(_CELL.c.notebook_id.in_(notebooks))
+    conditions = {
+        _NOTEBOOK: _NOTEBOOK.c.id.in_(notebooks),
+        _SOURCE: _SOURCE.c.notebook_id.in_(notebooks),
+        **{table: table.c.id.in_(cells) for table in (_CELL, _GRADED, _TASK, _ANSWER)},
+    }
+    return {
+        table: {
+            row["id"]: dict(row) for row in connection.execute(select(table).where(c)).mappings()
+        }
+        for table, c in conditions.items()
+    }
+
+
+def restore_cell_tables(connection: Connection, assignment: str, before: CellTables) -> None:
+    now = cell_tables(connection, assignment)
+    for table in reversed(before):
+        connection.execute(delete(table).where(table.c.id.in_(now[table].keys() - before[table])))
+    for table, rows in before.items():
+        for identity, row in rows.items():
+            if identity not in now[table]:
+                connection.execute(insert(table), row)
+            elif row != now[table][identity]:
+                connection.execute(update(table).filter_by(id=identity), row)

@@ -43,7 +43,7 @@ class Gradebook:
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[Connection]:
-        """One transaction, inside `changing`. The formgrader waits for it, for 5 s at most."""
+        """One transaction, inside `locked`. The formgrader waits for it, for 5 s at most."""
         with self._engine.begin() as connection:
             if self._is_sqlite:
                 # Before reading, so that no mark can be saved between our read and our write.
@@ -51,7 +51,7 @@ class Gradebook:
             yield connection
 
     @contextlib.contextmanager
-    def changing(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Take the course's lock, and finish what a command that was cut short left undone."""
         with self.course.locked():
             if not self._has_our_tables:
@@ -62,7 +62,7 @@ class Gradebook:
             yield
 
     @contextlib.contextmanager
-    def writing_with(self, staging: Staging, assignment: str) -> Iterator[Connection]:
+    def writing_and_publishing(self, staging: Staging, assignment: str) -> Iterator[Connection]:
         """A transaction that also publishes `staging`: both happen, or neither does."""
         with self.writing() as connection:
             yield connection

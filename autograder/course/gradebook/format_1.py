@@ -14,7 +14,7 @@ from ...engine.records import Record, Transcript
 from ...engine.results import Mark
 from ...judge.verdicts import CaseVerdict, Status, Verdict
 from ...scores import NO_RESPONSE
-from .rows import Submission
+from .rows import SubmissionRows
 
 # A student can write anything into nbgrader's page, but not at its very start.
 _OUR_PAGE = re.compile(
@@ -72,7 +72,7 @@ def old_fingerprint(assignment: Assignment) -> str:
 
 def migrated(
     old: OldRecord,
-    submission: Submission | None,
+    submission: SubmissionRows | None,
     assignment: Assignment,
     feedback: Path,
     fingerprints: Mapping[str, str],
@@ -105,6 +105,11 @@ def migrated(
         blank=tuple(k for k, row in submission.comments.items() if row.auto_comment == NO_RESPONSE),
         transcript="pages" if pages else "",
         out_of=points,
+        paths={
+            name: f"{name}.ipynb"
+            for name in (handout.name for handout in assignment.handouts)
+            if not any(flag.startswith(f"{name}.ipynb was not handed in") for flag in flags)
+        },
     )
     return record, Transcript(pages=pages)
 

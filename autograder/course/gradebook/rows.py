@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import TypeVar
 
 from nbgrader import api
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, insert, select, update
 
 from ...engine.records import cell_key
 from ...scores import Entry
@@ -123,7 +123,7 @@ class Rows:
 
 
 @dataclass
-class Submission:
+class SubmissionRows:
     """One student's rows for one assignment."""
 
     row: SubmissionRow
@@ -155,21 +155,11 @@ def graded_students(connection: Connection, assignment: str) -> set[str]:
     return set(connection.scalars(query.where(assignments.c.name == assignment)))
 
 
-def penalties_by_student(connection: Connection) -> dict[str, float]:
-    """Over all assignments, as last recorded."""
-    submissions, notebooks = _TABLES[SubmissionRow], _TABLES[SubmittedNotebookRow]
-    total = func.sum(notebooks.c.late_submission_penalty)
-    query = select(submissions.c.student_id, total).join(notebooks)
-    return {
-        s: each or 0 for s, each in connection.execute(query.group_by(submissions.c.student_id))
-    }
-
-
 def fetch_submissions(
     rows: Rows, assignment: AssignmentRow, students: Collection[str]
-) -> dict[str, Submission]:
+) -> dict[str, SubmissionRows]:
     found = rows.fetch(SubmissionRow, assignment_id=[assignment.id], student_id=students)
-    submissions = {row.id: Submission(row) for row in found}
+    submissions = {row.id: SubmissionRows(row) for row in found}
     if not submissions:
         return {}
     names = {notebook.id: notebook.name for notebook in assignment.notebooks}
@@ -189,11 +179,11 @@ def fetch_submissions(
 
 
 def completed(
-    rows: Rows, assignment: AssignmentRow, student: str, submission: Submission | None
-) -> Submission:
+    rows: Rows, assignment: AssignmentRow, student: str, submission: SubmissionRows | None
+) -> SubmissionRows:
     """The student's rows, with any that are missing added."""
     new_id = api.new_uuid
-    own = submission or Submission(rows.add(SubmissionRow(new_id(), assignment.id, student)))
+    own = submission or SubmissionRows(rows.add(SubmissionRow(new_id(), assignment.id, student)))
     for notebook in assignment.notebooks:
         if notebook.name not in own.notebooks:
             row = SubmittedNotebookRow(new_id(), own.row.id, notebook.id)

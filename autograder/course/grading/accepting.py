@@ -15,7 +15,7 @@ def accept(book: Gradebook, name: str, cause: str, ruling: Ruling | None) -> lis
     """None takes the ruling back. Returns the changes to scores."""
     if ruling == "passed" and not is_about_meaning(cause):
         raise Refusal(f"Those tests failed, so --as-passed is not for {cause}. Mark them by hand.")
-    with book.changing():
+    with book.locked():
         ledger = Ledger.open(book, name)
         marks = (mark for each in ledger.scores().values() for mark in each.record.marks.values())
         known = {mark.cause for mark in marks if mark.cause} | ledger.assignment.rulings.keys()

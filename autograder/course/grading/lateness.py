@@ -9,7 +9,7 @@ from functools import partial
 from nbgrader.preprocessors import AssignLatePenalties
 
 from ...errors import Refusal
-from ...scores import Late
+from ...scores import Late, Sheet
 from ..gradebook.cells import AssignmentRow
 from ..gradebook.rows import SubmissionRow
 from ..layout import Course
@@ -70,11 +70,18 @@ class Lateness:
         if seconds <= 60 * self._course.settings.grace_minutes:
             return None
         known = None if submission.timestamp is None else seconds
-        return Late(known, partial(self._penalty, student, seconds))
+        return Late(known, partial(self._penalties, student, seconds))
 
-    def _penalty(self, student: str, seconds: float, score: float, points: float) -> float:
-        if share := self._course.settings.late_penalty_per_day:
-            penalty = points * share * math.ceil(seconds / _DAY)
-        else:
-            penalty = self._step.plugin_inst.late_submission_penalty(student, score, seconds)
-        return round(float(min(max(penalty or 0, 0), max(score, 0))), 6)
+    def _penalties(self, student: str, seconds: float, sheets: list[Sheet]) -> list[float]:
+        share = self._course.settings.late_penalty_per_day * math.ceil(seconds / _DAY)
+        earned = [max(sheet.total, 0) for sheet in sheets]
+        plugin = self._step.plugin_inst.late_submission_penalty
+        due = [
+            sheet.points * share if share else plugin(student, sheet.total, seconds) or 0
+            for sheet in sheets
+        ]
+        taken = [min(max(float(each), 0), most) for each, most in zip(due, earned, strict=True)]
+        # The share is of the whole assignment. What one notebook cannot pay comes off the others.
+        for index, most in enumerate(earned if share else ()):
+            taken[index] = min(most, taken[index] + sum(due) - sum(taken))
+        return [round(each, 6) for each in taken]

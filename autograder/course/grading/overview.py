@@ -11,12 +11,12 @@ from ...reports.text import count, number, one_line, short, some
 from ...scores import Scores
 from ..assignment.manifest import is_built_from_older_files
 from ..gradebook.history import Change
-from .running import Grading
+from .running import ClassRun
 
 _MOST_LINES = 15
 
 
-def overview(grading: Grading) -> Iterator[str]:
+def overview(grading: ClassRun) -> Iterator[str]:
     ledger, chosen, run = grading.recorder.ledger, grading.chosen, grading.run
     name, held = ledger.assignment.name, grading.held
     scored = [each for each in map(grading.recorder.scores.__getitem__, chosen) if each.sheets]
@@ -28,7 +28,7 @@ def overview(grading: Grading) -> Iterator[str]:
         + "."
     )
     if totals := [scores.total for scores in scored]:
-        points = number(sum(ledger.assignment.points_by_cell.values()))
+        points = number(ledger.assignment.points)
         middle, low, high = map(number, (statistics.median(totals), min(totals), max(totals)))
         yield f"Scores out of {points}: median {middle}, lowest {low}, highest {high}."
         yield f"Feedback: {short(ledger.course.folder('feedback', name, 'STUDENT'))}/"
@@ -44,13 +44,16 @@ def describe_changes(name: str, changes: Sequence[Change]) -> Iterator[str]:
     return _list("Changed", lines, f"mlgrader history {name}")
 
 
-def _needs(grading: Grading, scored: list[Scores]) -> Iterator[str]:
+def _needs(grading: ClassRun, scored: list[Scores]) -> Iterator[str]:
     ledger = grading.recorder.ledger
     name, lateness = ledger.assignment.name, ledger.lateness
     if is_built_from_older_files(ledger.course, name):
         yield f"assignments/{name} has changed since `mlgrader build {name}`"
     for scores in grading.held:
         yield one_line(f"{scores.student} is held, with no score: {scores.record.held}")
+    for student, scores in grading.recorder.scores.items():
+        if scores.record.held and student not in ledger.submitted:
+            yield f"{student} is still held, and has no folder in submitted/. Put one back"
     unscored = unscored_by_cause(scored)
     for group in unscored:
         yield "\n".join(map(one_line, [group.describe(), *group.advise(name)]))

@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 import hashlib
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from ...engine.folder import with_handout_files
-from ...engine.records import Transcript
+from ...engine.records import Record, Transcript
 from ...errors import Held
 from ...notebook.locating import is_notebook
 from ...reports.autograded import autograded_notebook, banner
@@ -21,18 +22,27 @@ from ..staging import Staging, remove
 from .ledger import Ledger
 from .submissions import HandedIn, exchange_files
 
-# What was just graded, which need not be read back.
-Fresh = Mapping[str, tuple[HandedIn | None, Transcript]]
-_SEAL = "\n<!-- mlgrader {} -->\n"
-_SEAL_LENGTH = len(_SEAL.format("0" * 24))
+_STAMP = "\n<!-- mlgrader {} -->\n"
+_STAMP_LENGTH = len(_STAMP.format("0" * 24))
+
+
+@dataclass(frozen=True)
+class Fresh:
+    """A result that has just been made, and so need not be read back."""
+
+    handed_in: HandedIn
+    record: Record
+    transcript: Transcript
+    # The transcript as it is stored.
+    packed: bytes
 
 
 def feedback_pages(ledger: Ledger, scores: Scores, transcript: Transcript) -> Files:
-    """By file name. Each ends in a digest of itself and of all that it was drawn from."""
+    """By file name. Each ends in a stamp: a digest of itself and of all that it was drawn from."""
     basis, pages = _basis_of_pages(ledger, scores), {}
     for handout in ledger.assignment.handouts:
         page = draw_page(ledger.assignment, handout, scores, transcript).encode()
-        pages[f"{handout.name}.html"] = page + _seal(basis, page)
+        pages[f"{handout.name}.html"] = page + _page_stamp(basis, page)
     return pages
 
 
@@ -40,8 +50,8 @@ def _digest(*parts: bytes) -> str:
     return hashlib.sha256(b"".join(parts)).hexdigest()[:24]
 
 
-def _seal(basis: bytes, page: bytes) -> bytes:
-    return _SEAL.format(_digest(basis, page)).encode()
+def _page_stamp(basis: bytes, page: bytes) -> bytes:
+    return _STAMP.format(_digest(basis, page)).encode()
 
 
 def _basis_of_pages(ledger: Ledger, scores: Scores) -> bytes:
@@ -52,7 +62,7 @@ def _basis_of_pages(ledger: Ledger, scores: Scores) -> bytes:
 
 
 class Publisher:
-    """Use one inside `Gradebook.changing`."""
+    """Use one inside `Gradebook.locked`."""
 
     def __init__(self, ledger: Ledger) -> None:
         # Also draw the pages that a student lacks because the work is held or nbgrader graded it.
@@ -65,11 +75,12 @@ class Publisher:
         self._folder = partial(course.folder, assignment=ledger.assignment.name)
         self._mode = int(str(course.autograde.permissions), 8)
 
-    def publish(self, everyone: Iterable[Scores], fresh: Fresh) -> None:
+    def publish(self, everyone: Iterable[Scores], fresh: Mapping[str, Fresh]) -> None:
         with Staging(self._ledger.course) as staging:
             for scores in everyone:
                 student = scores.student
-                handed_in, transcript = fresh.get(student, (None, None))
+                new = fresh.get(student)
+                handed_in, transcript = (new.handed_in, new.transcript) if new else (None, None)
                 needs_pages = student in fresh or self._needs_pages(scores)
                 needs_notebooks = student in fresh or self._needs_notebooks(scores)
                 if transcript is None and (needs_pages or needs_notebooks):
@@ -93,37 +104,39 @@ class Publisher:
         if self.is_handing_out:
             return True
         pages = list(map(_read, self._pages_of(scores.student)))
-        if not (scores.record.fingerprint or any(map(_is_sealed, pages))):
+        if not (scores.record.is_scored or any(map(_is_stamped, pages))):
             # Without a result of ours, nbgrader's page is all the feedback that there is.
             return False
-        if any(page and not _is_sealed(page) for page in pages):
+        if any(page and not _is_stamped(page) for page in pages):
             self.had_foreign_pages += [scores.student] * (scores.record.transcript != "pages")
         basis = _basis_of_pages(self._ledger, scores)
         folder = self._folder("feedback", student=scores.student)
         return not (
-            all(page.endswith(_seal(basis, page[:-_SEAL_LENGTH])) for page in pages)
+            all(page.endswith(_page_stamp(basis, page[:-_STAMP_LENGTH])) for page in pages)
             and all((folder / name).exists() for name in scores.record.exchange_files)
         )
 
     def _stage_pages(self, staging: Staging, scores: Scores, transcript: Transcript) -> None:
         pages = feedback_pages(self._ledger, scores, transcript)
-        exchange, names = scores.record.exchange_files, [n.path for n in transcript.notebooks]
+        exchange = scores.record.exchange_files
         if scores.state is State.HELD or not exchange:
+            # The page must be found under the secret of the attempt that is in submitted/.
+            newest: Files = {}
             with contextlib.suppress(Held):
-                files = self._ledger.handed_in(scores.student).files
-                exchange = exchange_files(files) if "submission_secret.txt" in files else exchange
+                newest = self._ledger.handed_in(scores.student).files
+            if "submission_secret.txt" in newest or not exchange:
+                exchange = exchange_files(newest)
         # `nbgrader fetch_feedback` asks for each page by the name that its notebook came under.
         aliases = {
-            f"{path.removesuffix('.ipynb')}.html": page
-            for path, page in zip(names, pages.values(), strict=False)
-            if path.endswith(".ipynb") and "/" not in path
+            f"{path.removesuffix('.ipynb')}.html": pages[f"{name}.html"]
+            for name, path in scores.record.paths.items()
+            if path.endswith(".ipynb") and "/" not in path and f"{name}.html" in pages
         }
-        exchange = exchange_files({name: text.encode() for name, text in exchange.items()})
         files = aliases | pages | {name: text.encode() for name, text in exchange.items()}
         staging.folder(self._folder("feedback", student=scores.student), files)
 
     def _remove_own_pages(self, student: str) -> None:
-        if any(_is_sealed(_read(page)) for page in self._pages_of(student)):
+        if any(_is_stamped(_read(page)) for page in self._pages_of(student)):
             remove(self._folder("feedback", student=student))
 
     def _notebooks_stamp(self, scores: Scores) -> str:
@@ -134,9 +147,9 @@ class Publisher:
     def _needs_notebooks(self, scores: Scores) -> bool:
         folder = self._folder("autograded", student=scores.student)
         stamp = self._notebooks_stamp(scores).encode()
-        notebooks = (folder / f"{handout.name}.ipynb" for handout in self._assignment.handouts)
-        return scores.record.transcript == "notebooks" and not any(
-            stamp in _read(notebook) for notebook in notebooks
+        names = scores.record.paths.keys() & {each.name for each in self._assignment.handouts}
+        return scores.record.transcript == "notebooks" and not all(
+            stamp in _read(folder / f"{name}.ipynb") for name in names
         )
 
     def _stage_notebooks(
@@ -176,5 +189,5 @@ def _read(path: Path) -> bytes:
         return b""
 
 
-def _is_sealed(page: bytes) -> bool:
-    return page[-_SEAL_LENGTH:].startswith(b"\n<!-- mlgrader ")
+def _is_stamped(page: bytes) -> bool:
+    return page[-_STAMP_LENGTH:].startswith(b"\n<!-- mlgrader ")

@@ -6,24 +6,22 @@ drawn by the next command that writes.
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
 from ...crashes import with_log
-from ...engine.records import Record, Transcript, as_stored
+from ...engine.records import Record, as_stored, is_same_work
 from ...engine.results import Result
-from ...errors import GraderError, Held, Refusal
+from ...errors import GraderError, Held
 from ...scores import NO_RESPONSE, Scores, State
 from ..gradebook import records
-from ..gradebook.database import Gradebook
 from ..gradebook.history import Change, items_to_log, log_changes, unlogged_changes
-from ..gradebook.rows import Rows, StudentRow, Submission, completed, graded_students
+from ..gradebook.rows import Rows, StudentRow, SubmissionRows, completed
 from .ledger import Ledger, Stored, in_batches
-from .publishing import Publisher
+from .publishing import Fresh, Publisher
 from .submissions import HandedIn, exchange_files
 
 # The formgrader shows a submission as needing autograding, with no score, when the time in its
@@ -51,102 +49,65 @@ class Recorder:
         self._may_add_students = may_add_students
 
     def record(self, batch: Sequence[Graded]) -> None:
-        self._commit([each.student for each in batch], {each.student: each for each in batch})
+        with self.ledger.book.reading() as connection:
+            rows = Rows(connection).fetch(StudentRow, id=[each.student for each in batch])
+            known = {row.id for row in rows}
+        fresh, held = {}, {}
+        for graded in batch:
+            student, outcome = graded.student, graded.outcome
+            if not (self._may_add_students or student in known):
+                held[student] = Held(
+                    "the student is not in the gradebook, and create_student is off"
+                )
+            elif isinstance(outcome, Held):
+                held[student] = outcome
+            elif graded.handed_in:
+                record, transcript = as_stored(outcome)
+                fresh[student] = Fresh(
+                    graded.handed_in, record, transcript, records.packed(transcript)
+                )
+        self._commit([graded.student for graded in batch], fresh, held)
 
     def refresh(self, students: Sequence[str] | None = None) -> None:
         """Catch up with hand marks, rulings and dates. By default, for all not yet recorded."""
         if students is None:
             students = [each for each in self.ledger.everyone() if each not in self.scores]
         for batch in in_batches(students):
-            self._commit(batch, {})
+            self._commit(batch, {}, {})
 
-    def _commit(self, students: Sequence[str], graded: Mapping[str, Graded]) -> None:
-        ledger, name = self.ledger, self.ledger.assignment.name
+    def _commit(
+        self, students: Sequence[str], fresh: Mapping[str, Fresh], held: Mapping[str, Held]
+    ) -> None:
+        ledger = self.ledger
         ledger.look_at(students)
-        results = {s: as_stored(g.outcome) for s, g in graded.items() if type(g.outcome) is Result}
-        packed = {s: records.packed(transcript) for s, (_, transcript) in results.items()}
-        with ledger.book.changing():
+        with ledger.book.locked():
             with ledger.book.writing() as connection:
                 stored = ledger.fetch(Rows(connection, for_update=True), connection, students)
-                before = {s: r for s, r in stored.records.items() if s not in stored.unmigrated}
-                graded = self._admit(stored, graded)
-                results = {s: r for s, r in results.items() if type(graded[s].outcome) is Result}
-                scores, changes = self._update(stored, students, graded, results)
-                packed = {s: packed[s] for s in results} | self._old_pages(stored, connection)
-                stored.rows.flush()
-                changed = {s: r for s, r in stored.records.items() if r != before.get(s)}
-                records.forget(connection, name, set(students) - stored.records.keys())
-                records.write_records(connection, name, changed)
-                records.write_transcripts(connection, name, packed)
-                log_changes(connection, name, changes)
-            self.scores |= scores
+                before = dict(stored.records)
+                known = {row.id for row in stored.rows.fetch(StudentRow, id=list(fresh))}
+                for student, result in fresh.items():
+                    if student not in known:
+                        stored.rows.add(StudentRow(student))
+                    self._enter_result(stored, student, result)
+                for student, reason in held.items():
+                    self._enter_hold(stored, student, reason)
+                changes: list[Change] = []
+                for student in students:
+                    scores = ledger.scores_from(stored, student)
+                    replaced = before.get(student, Record()) if student in fresh else None
+                    changes += unlogged_changes(scores, replaced)
+                    self.scores[student] = self._settle(stored, scores)
+                self._store(connection, stored, students, before, fresh)
+                log_changes(connection, ledger.assignment.name, changes)
             self.changes += changes
-            fresh = {s: (graded[s].handed_in, transcript) for s, (_, transcript) in results.items()}
-            self.publisher.publish(scores.values(), fresh)
+            self.publisher.publish([self.scores[student] for student in students], fresh)
 
-    def _admit(self, stored: Stored, graded: Mapping[str, Graded]) -> dict[str, Graded]:
-        """Add new students to the gradebook, or hold their work if the course forbids that."""
-        admitted = dict(graded)
-        known = {row.id for row in stored.rows.fetch(StudentRow, id=list(graded))}
-        for student in sorted(graded.keys() - known):
-            if not self._may_add_students:
-                held = Held("the student is not in the gradebook, and create_student is off")
-                admitted[student] = replace(graded[student], outcome=held)
-            elif isinstance(graded[student].outcome, Result):
-                stored.rows.add(StudentRow(student))
-        return admitted
-
-    def _old_pages(self, stored: Stored, connection: Connection) -> dict[str, bytes]:
-        """Format 1's pages go into the gradebook before anything is drawn over them."""
-        return {
-            student: records.packed(self.ledger.transcript(connection, student))
-            for student in stored.unmigrated & stored.records.keys()
-            if stored.records[student].transcript == "pages"
-        }
-
-    def _update(
-        self,
-        stored: Stored,
-        students: Sequence[str],
-        graded: Mapping[str, Graded],
-        results: Mapping[str, tuple[Record, Transcript]],
-    ) -> tuple[dict[str, Scores], list[Change]]:
-        everyone, changes = {}, list[Change]()
-        for student in students:
-            old = stored.records.get(student, Record())
-            if student in results:
-                self._enter(stored, graded[student], results[student][0], old)
-            elif student in graded:
-                stored.records[student] = self._held(graded[student], old)
-            scores = self.ledger.scores_from(stored, student)
-            if student in stored.submissions:
-                rows = completed(stored.rows, self.ledger.row, student, stored.submissions[student])
-                if _write_rows(scores, rows):
-                    scores = self.ledger.scores_from(stored, student)
-                changes += unlogged_changes(scores, old if student in results else None)
-                stored.records[student] = self._caught_up(scores)
-                scores = replace(scores, record=stored.records[student])
-            everyone[student] = scores
-        return everyone, changes
-
-    def _enter(self, stored: Stored, graded: Graded, new: Record, old: Record) -> None:
-        """A new result. A hand mark stands unless the work that it was given for has changed."""
-        student, handed_in = graded.student, graded.handed_in
-        assert handed_in is not None
+    def _enter_result(self, stored: Stored, student: str, fresh: Fresh) -> None:
+        """A hand mark stands unless the work that it was given for has changed."""
+        old, handed_in = stored.records.get(student, Record()), fresh.handed_in
         rows = completed(stored.rows, self.ledger.row, student, stored.submissions.get(student))
-        stored.submissions[student] = rows
-        for key, mark in new.marks.items():
-            grade = rows.grades[key]
-            grade.auto_score = mark.ruled(stored.rulings).score
-            if key in old.work:
-                grade.needs_manual_grade |= old.work[key] != new.work[key]
-            elif not old.fingerprint:
-                grade.needs_manual_grade |= rows.row.timestamp != handed_in.timestamp
-            if mark.doubt:
-                rows.notebooks[key.partition("/")[0]].flagged = True
-        rows.row.timestamp = handed_in.timestamp
-        stored.records[student] = replace(
-            new,
+        new = replace(
+            fresh.record,
             submission=handed_in.digest,
             fingerprint=self.ledger.fingerprint,
             timestamp=handed_in.timestamp,
@@ -154,65 +115,84 @@ class Recorder:
             out_of=old.out_of,
             logged=old.logged,
         )
+        # Of work that only nbgrader graded, the time is all that tells a new attempt from the old.
+        has_new_time = new.timestamp != (old.timestamp if old.held else rows.row.timestamp)
+        for key, mark in new.marks.items():
+            has_changed = not is_same_work(old, new, key) if old.is_scored else has_new_time
+            rows.grades[key].needs_manual_grade |= has_changed
+            if mark.doubt:
+                rows.notebooks[key.partition("/")[0]].flagged = True
+        rows.row.timestamp = new.timestamp
+        stored.submissions[student], stored.records[student] = rows, new
 
-    def _held(self, graded: Graded, old: Record) -> Record:
-        held = graded.outcome
-        assert isinstance(held, Held)
-        is_ours, reason = isinstance(held, GraderError), with_log(held, self.ledger.course.logs)
-        return replace(old, held=reason, is_grader_error=is_ours)
+    def _enter_hold(self, stored: Stored, student: str, held: Held) -> None:
+        record = stored.records.get(student, Record())
+        if student in stored.submissions and not (record.is_scored or record.held):
+            record = replace(record, timestamp=stored.submissions[student].row.timestamp)
+        stored.records[student] = replace(
+            record,
+            held=with_log(held, self.ledger.course.logs),
+            is_grader_error=isinstance(held, GraderError),
+        )
 
-    def _caught_up(self, scores: Scores) -> Record:
-        """The record, once the rows and the history reflect these scores."""
-        record = scores.record
+    def _settle(self, stored: Stored, scores: Scores) -> Scores:
+        """Copy the scores into nbgrader's rows, and note in the record that this was done."""
+        student, record = scores.student, scores.record
+        if student not in stored.submissions:
+            return scores
+        rows = completed(stored.rows, self.ledger.row, student, stored.submissions[student])
+        (_show_as_held if scores.state is State.HELD else _copy_scores)(scores, rows)
         if scores.is_current:
             record = replace(record, logged=items_to_log(scores))
-        # Of work that nbgrader alone graded, only the old points show that it is out of date.
-        if scores.sheets and (record.fingerprint or scores.is_current):
+        # Work that only nbgrader graded has no fingerprint, so its old `out_of` is kept: that is
+        # the only sign that the points have changed.
+        if scores.sheets and (record.is_scored or scores.is_current):
             record = replace(record, out_of=self.ledger.assignment.points_by_cell)
-        return record
+        stored.records[student] = record
+        return replace(scores, record=record)
+
+    def _store(
+        self,
+        connection: Connection,
+        stored: Stored,
+        students: Sequence[str],
+        before: Mapping[str, Record],
+        fresh: Mapping[str, Fresh],
+    ) -> None:
+        name = self.ledger.assignment.name
+        changed = {
+            student: record
+            for student, record in stored.records.items()
+            if record != before.get(student) or student in stored.unmigrated
+        }
+        transcripts = {student: each.packed for student, each in fresh.items()}
+        # Format 1's pages go into the gradebook before anything is drawn over them.
+        for student in stored.unmigrated & changed.keys():
+            if changed[student].transcript == "pages":
+                transcripts[student] = records.packed(self.ledger.transcript(connection, student))
+        stored.rows.flush()
+        records.forget(connection, name, set(students) - stored.records.keys())
+        records.write_records(connection, name, changed)
+        records.write_transcripts(connection, name, transcripts)
 
 
-def _write_rows(scores: Scores, rows: Submission) -> bool:
-    """Make nbgrader's rows say what `scores` do. Returns whether they said something else."""
-    is_ours = bool(scores.record.fingerprint)
-    if scores.state is State.HELD:
-        rows.row.timestamp = _HELD_TIMESTAMP
-        for notebook in rows.notebooks.values():
-            notebook.late_submission_penalty = None
-        for grade in rows.grades.values() if is_ours else ():
-            grade.auto_score = None
-            grade.needs_manual_grade |= grade.manual_score is None
+def _show_as_held(scores: Scores, rows: SubmissionRows) -> None:
+    rows.row.timestamp = _HELD_TIMESTAMP
+    for notebook in rows.notebooks.values():
+        notebook.late_submission_penalty = None
+    # Scores that nbgrader gave are stored nowhere else, so they stay.
+    for grade in rows.grades.values() if scores.record.is_scored else ():
+        grade.auto_score = None
+        grade.needs_manual_grade |= grade.manual_score is None
+
+
+def _copy_scores(scores: Scores, rows: SubmissionRows) -> None:
     for name, sheet in scores.sheets.items():
         rows.notebooks[name].late_submission_penalty = sheet.penalty if scores.late else None
         for line in sheet.lines.values():
             if line.key in rows.grades:
                 rows.grades[line.key].auto_score = line.automatic
                 rows.grades[line.key].needs_manual_grade = line.needs_marking
-            if is_ours and line.key in rows.comments:
+            if scores.record.is_scored and line.key in rows.comments:
                 is_blank = line.key in scores.record.blank
                 rows.comments[line.key].auto_comment = NO_RESPONSE if is_blank else None
-    return scores.state is State.OVERWRITTEN
-
-
-@contextlib.contextmanager
-def changing_assignment(book: Gradebook, name: str) -> Iterator[None]:
-    """Around a change to an assignment, which takes the course's lock.
-
-    Its class is recorded before, while the old points and formats still hold, and again after.
-    """
-
-    def refresh() -> None:
-        with book.reading() as connection:
-            if not graded_students(connection, name):
-                return
-        Recorder(Ledger.open(book, name)).refresh()
-
-    with book.changing():
-        # The change may be the very cure for an assignment that cannot be loaded.
-        with contextlib.suppress(Refusal):
-            refresh()
-        yield
-        try:
-            refresh()
-        except Refusal as refusal:
-            book.course.notify(f"The scores of {name} are not brought up to date: {refusal}")

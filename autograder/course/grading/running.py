@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 from ...engine.assignment import Assignment
@@ -32,7 +33,7 @@ _BATCH_BYTES = 64 * 2**20
 Progress = Callable[[str, int], contextlib.AbstractContextManager[Callable[[], None]]]
 
 
-class Graders(Protocol):
+class Workers(Protocol):
     """Where notebooks run: this machine's `Pool`, or a cluster."""
 
     def grade(self, assignment: Assignment, files: Files) -> Result: ...
@@ -54,7 +55,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Grading:
+class ClassRun:
     """What came of a request."""
 
     recorder: Recorder
@@ -72,17 +73,17 @@ class Grading:
 def grade_class(
     book: Gradebook,
     request: Request,
-    graders: Graders,
+    workers: Workers,
     jobs: int,
     progress: Progress = lambda title, total: contextlib.nullcontext(lambda: None),
-) -> Grading:
-    """Grade `jobs` submissions at a time. `graders` is closed afterwards."""
+) -> ClassRun:
+    """Grade `jobs` submissions at a time. `workers` is closed afterwards."""
     course, name, began = book.course, request.assignment, time.monotonic()
-    with course.reserved(name, wait=request.wait):
-        with book.changing(), Staging(course) as staging:
-            ledger = Ledger.open(book, name, sandboxed=request.sandboxed)
+    with course.assignment_locked(name, wait=request.wait):
+        with book.locked(), Staging(course) as staging:
             keep_current_edition(course, name, staging)
             staging.publish()
+        ledger = Ledger.open(book, name, sandboxed=request.sandboxed)
         chosen = choose_students(ledger.submitted, request.students)
         if not chosen and (request.students != "*" or not ledger.everyone()):
             where = course.folder("submitted", name, request.students.replace("*", "STUDENT"))
@@ -91,9 +92,9 @@ def grade_class(
         recorder = Recorder(ledger, may_add_students=request.may_add_students)
         if run:
             with progress(f"Grading {name}", len(run)) as advance:
-                _grade_and_record(recorder, run, graders, jobs, advance)
+                _grade_and_record(recorder, run, workers, jobs, advance)
         recorder.refresh()
-    return Grading(recorder, chosen, run, time.monotonic() - began)
+    return ClassRun(recorder, chosen, run, time.monotonic() - began)
 
 
 def _needing_a_run(ledger: Ledger, students: Sequence[str]) -> list[str]:
@@ -102,10 +103,13 @@ def _needing_a_run(ledger: Ledger, students: Sequence[str]) -> list[str]:
         if scores.state in (State.HELD, State.CHANGED, State.NOT_GRADED) or not record.transcript:
             return True
         autograded = ledger.course.folder("autograded", ledger.assignment.name, scores.student)
-        if record.transcript == "pages" and not autograded.is_dir():
+        # Format 1 stored nothing from which these could be drawn again.
+        notebooks = (autograded / f"{name}.ipynb" for name in record.paths)
+        if record.transcript == "pages" and not all(map(Path.exists, notebooks)):
             return True
         # A cause such as a missing package may have been cured since.
-        return any(line.mark and may_clear_by_itself(line.mark.cause) for line in scores.lines)
+        unscored = (line.mark for line in scores.lines if line.mark and line.score is None)
+        return any(may_clear_by_itself(mark.cause) for mark in unscored)
 
     return [student for student, scores in ledger.scores(students).items() if needs_a_run(scores)]
 
@@ -113,28 +117,28 @@ def _needing_a_run(ledger: Ledger, students: Sequence[str]) -> list[str]:
 def _grade_and_record(
     recorder: Recorder,
     students: Sequence[str],
-    graders: Graders,
+    workers: Workers,
     jobs: int,
     on_graded: Callable[[], None],
 ) -> None:
     assignment = recorder.ledger.assignment
     with ThreadPoolExecutor(jobs) as threads:
         try:
-            oracle = threads.submit(run_solution, assignment, partial(graders.grade, assignment))
-            work = partial(_grade_one, recorder.ledger, graders)
+            oracle = threads.submit(run_solution, assignment, partial(workers.grade, assignment))
+            work = partial(_grade_one, recorder.ledger, workers)
             for batch in _batches(lambda s: threads.submit(work, s), students, jobs, on_graded):
                 # Nothing is recorded until the instructor's own solution has been seen to work.
                 recorder.record([_reread(assignment, each, oracle.result()) for each in batch])
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-            graders.close()
+            workers.close()
 
 
-def _grade_one(ledger: Ledger, graders: Graders, student: str) -> Graded:
+def _grade_one(ledger: Ledger, workers: Workers, student: str) -> Graded:
     handed_in = None
     try:
         handed_in = ledger.handed_in(student)
-        return Graded(student, handed_in, graders.grade(ledger.assignment, handed_in.files))
+        return Graded(student, handed_in, workers.grade(ledger.assignment, handed_in.files))
     except Held as held:
         return Graded(student, handed_in, held)
 

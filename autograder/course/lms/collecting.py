@@ -41,7 +41,7 @@ class Collection:
 
 def collect(book: Gradebook, name: str, download: Path) -> Collection:
     """Nothing is in place until the whole download has been read."""
-    with book.course.reserved(name), book.changing():
+    with book.course.assignment_locked(name), book.locked():
         return _collect(book, name, download)
 
 
@@ -73,7 +73,7 @@ def _collect(book: Gradebook, name: str, download: Path) -> Collection:
                 collector.result.unplaced.append(f"{own[0].name or lms_id}: {error}")
         staging.file(roster_file(course, name), dump_roster(collector.roster))
         keep_current_edition(course, name, staging)
-        with book.writing_with(staging, name) as connection:
+        with book.writing_and_publishing(staging, name) as connection:
             _enrol(Rows(connection, for_update=True), collector.enrolled)
     return collector.result
 

@@ -31,7 +31,7 @@ class Standings:
 
     @property
     def points(self) -> float:
-        return sum(self.ledger.assignment.points_by_cell.values())
+        return self.ledger.assignment.points
 
 
 def assignments_with_work(book: Gradebook) -> list[str]:

@@ -20,7 +20,7 @@ class ReleaseFeedback(default.ExchangeReleaseFeedback):  # type: ignore[misc]
         with (
             behind(self, self.coursedir, ExchangeError) as course,
             open_gradebook(course) as book,
-            book.changing(),
+            book.locked(),
         ):
             for name in chosen_assignments(book):
                 for student in draw_pages(book, name):

@@ -14,7 +14,7 @@ from ..grading.recording import Recorder
 def draw_pages(book: Gradebook, name: str) -> list[str]:
     """Of the students whom nbgrader was asked about. Returns those who now have a page."""
     pattern = book.course.directory.student_id or "*"
-    with book.changing():
+    with book.locked():
         ledger = Ledger.open(book, name)
         everyone = ledger.everyone()
         recorder = Recorder(ledger)

@@ -12,9 +12,9 @@ from ...errors import Refusal
 from ...scores import Scores
 from ..assignment.loading import load_assignment
 from ..gradebook.database import Gradebook, open_gradebook
-from ..gradebook.rows import penalties_by_student
 from ..grading.ledger import Ledger
 from ..layout import Course
+from ..lms.standing import assignments_with_work
 
 # One line of a list, as nbgrader's API gives it.
 Listed = dict[str, Any]
@@ -22,12 +22,20 @@ Listed = dict[str, Any]
 
 def show_our_totals(api: NbGraderAPI) -> None:
     """Wrap those methods of this one instance that list totals."""
+    under_way: list[str] = []
 
     def wrap(method: str, correct: Callable[..., None]) -> None:
         stock = getattr(api, method)
 
         def ours(*arguments: object, **options: object) -> object:
-            answer = stock(*arguments, **options)
+            # nbgrader's methods call each other, and only the outer answer is shown.
+            under_way.append(method)
+            try:
+                answer = stock(*arguments, **options)
+            finally:
+                under_way.pop()
+            if under_way:
+                return answer
             lines = answer if isinstance(answer, list) else [answer]
             if lines := [line for line in lines if line and line["id"]]:
                 # Marking must go on even if the assignment cannot be graded as it stands.
@@ -77,7 +85,9 @@ def _correct_students_notebooks(
 
 
 def _correct_students(book: Gradebook, lines: list[Listed], *rest: object, **more: object) -> None:
-    with book.reading() as connection:
-        penalties = penalties_by_student(connection)
-    for line in lines:
-        line["score"] -= penalties.get(line["id"], 0)
+    for name in assignments_with_work(book):
+        ledger = Ledger(book, load_assignment(book, name), checks_files=False)
+        if ledger.lateness.due:
+            everyone = ledger.scores([line["id"] for line in lines])
+            for line in lines:
+                line["score"] -= everyone[line["id"]].penalty

@@ -10,11 +10,12 @@ from nbgrader.converters import GenerateAssignment, NbGraderException
 from ...errors import Refusal
 from ..assignment.editions import keep_current_edition, keep_edition, notebooks_in
 from ..assignment.manifest import require_no_hand_edits
+from ..gradebook.cells import cell_tables, restore_cell_tables
 from ..gradebook.database import Gradebook, open_gradebook
 from ..gradebook.registering import keep_stock_kernels_out
-from ..grading.recording import changing_assignment
+from ..grading.editing import changing_assignment
 from ..layout import Course
-from ..staging import Staging
+from ..staging import Staging, keep_repository
 
 
 def generate(course: Course, converter: GenerateAssignment) -> None:
@@ -23,7 +24,7 @@ def generate(course: Course, converter: GenerateAssignment) -> None:
         for folder, notebooks in sorted(found.items()):
             name = converter.init_single_notebook_resources(notebooks[0])["nbgrader"]["assignment"]
             converter.assignments = {folder: notebooks}
-            with course.reserved(name, wait=False), changing_assignment(book, name):
+            with course.assignment_locked(name, wait=False), changing_assignment(book, name):
                 _generate(book, converter, name)
 
 
@@ -39,16 +40,22 @@ def _generate(book: Gradebook, converter: GenerateAssignment, name: str) -> None
         aside = staging.place_for(release)
         if release.exists():
             shutil.copytree(release, aside, symlinks=True)
+        with book.reading() as connection:
+            cells = cell_tables(connection, name)
         try:
             _convert_into(converter, aside)
-        except NbGraderException:
-            raise Refusal(f"{release} is left as it was.") from None
+        except (NbGraderException, KeyboardInterrupt):
+            # nbgrader commits each notebook's cells as it goes.
+            with book.writing() as connection:
+                restore_cell_tables(connection, name, cells)
+            raise Refusal(f"{release} and the tests are left as they were.") from None
         finally:
             if is_built:
                 with book.writing() as connection:
                     keep_stock_kernels_out(connection, name)
+        keep_repository(release, aside)
         keep_edition(course, name, staging, notebooks_in(aside))
-        with book.writing_with(staging, name):
+        with book.writing_and_publishing(staging, name):
             pass
 
 
