@@ -11,6 +11,7 @@ from ..errors import Held, Refusal
 from ..judge.storage import load_suite
 from ..judge.verdicts import Status, Verdict
 from ..notebook.cells import Placed
+from ..notebook.editions import MISSED_CORRECTION
 from ..notebook.handouts import Handout
 from ..notebook.locating import Located, NotLocated, locate
 from ..notebook.repair import repair
@@ -72,6 +73,7 @@ class Grader:
             if located.path != f"{handout.name}.ipynb":
                 notes.append(f"{located.path} was graded as {handout.name}.ipynb")
             notes += located.repair.notes
+            flags += (note for note in located.repair.notes if note.endswith(MISSED_CORRECTION))
             notebook, leavings = self._grade_notebook(
                 handout, located, files, leavings, censor, is_last=not found
             )

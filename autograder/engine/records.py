@@ -109,19 +109,25 @@ def _work_digests(notebook: GradedNotebook) -> dict[str, str]:
     current: list[Cell] = []
     parts = {}
     for cell in notebook.cells:
-        slot = cell.placed.slot
+        slot, own = cell.placed.slot, cell.placed.cell
         if slot and slot.role == "answer":
             current = []
         if cell.placed.changed:
-            current.append(cell.placed.cell)
-            everything.append(cell.placed.cell)
+            current.append(own)
+            everything.append(own)
         if cell.mark and slot:
-            parts[cell.mark.name] = everything if slot.role == "given" else current
-    return {name: _work_digest(cells, notebook) for name, cells in parts.items()}
+            is_answered = slot.role == "answer" and squeeze(own.source) != squeeze(
+                slot.released.source
+            )
+            parts[cell.mark.name] = (
+                everything if slot.role == "given" else current,
+                own.source * is_answered,
+            )
+    return {name: _work_digest(*part, notebook) for name, part in parts.items()}
 
 
-def _work_digest(cells: Sequence[Cell], notebook: GradedNotebook) -> str:
-    """Two digests: of the text without its spacing, and of the code's indents and the pictures."""
+def _work_digest(cells: Sequence[Cell], answer: str, notebook: GradedNotebook) -> str:
+    """Three digests: of the text without spacing, of indents and pictures, and of the answer."""
     words = "\n".join(squeeze(cell.source) for cell in cells)
     code = (line for cell in cells if cell.kind == "code" for line in cell.source.split("\n"))
     indents = [len(line) - len(line.lstrip()) for line in code if line.strip()]
@@ -131,7 +137,7 @@ def _work_digest(cells: Sequence[Cell], notebook: GradedNotebook) -> str:
         for name, picture in sorted(notebook.pictures.items())
         if name not in notebook.saved and (squeeze(name) in words or quote(name) in words)
     ]
-    texts = words, ascii((indents, pasted, linked))
+    texts = words, ascii((indents, pasted, linked)), squeeze(answer)
     return " ".join(hashlib.sha256(text.encode()).hexdigest()[:12] for text in texts)
 
 
@@ -139,8 +145,10 @@ def is_same_work(old: Record, new: Record, key: str) -> bool:
     """Whether a hand mark that was given for `old` still fits `new`."""
     if key not in old.work or key not in old.marks:
         return True
+    # Format 1 kept only the first digest.
+    is_same = [a == b for a, b in zip(old.work[key].split(), new.work[key].split(), strict=False)]
+    if old.submission == new.submission:
+        # Only the handout has changed. That matters if it puts another answer in this cell.
+        return all(is_same[2:])
     # A test can also depend on an earlier answer, or on a module.
-    if old.submission != new.submission and old.marks[key].score != new.marks[key].score:
-        return False
-    # Format 1 kept only the first of the two digests.
-    return new.work[key].startswith(old.work[key])
+    return all(is_same) and old.marks[key].score == new.marks[key].score

@@ -12,13 +12,18 @@ from functools import cached_property
 
 from .additions import additions, statements
 from .cells import Cell, Placed, Slot, squeeze
+from .comments import without_comments
 from .matching import Matching, distinct_lines, identifying
+from .merging import merged
 from .names import NAMED, changed_names, definitions, names
 from .repair import Repair, repair
 
 Edition = tuple[Slot, ...]
 # In place of a slot's index, for a cell of the student's own.
 _OWN = -1
+MISSED_CORRECTION = (
+    "was corrected in the handout on lines that this notebook changed, and ran as it is"
+)
 
 
 def likeliest_edition(editions: Sequence[Edition], cells: Sequence[Cell]) -> int:
@@ -28,12 +33,15 @@ def likeliest_edition(editions: Sequence[Edition], cells: Sequence[Cell]) -> int
     ids, their exact texts, and their lines.
     """
 
+    def uncommented(line: str) -> str:
+        return line.partition("#")[0] or line
+
     def traits(group: Sequence[Cell]) -> tuple[Counter[str], ...]:
         return (
             Counter(filter(None, (cell.checksum for cell in group))),
             Counter(filter(None, (identifying(cell.id) for cell in group))),
             Counter(cell.source.rstrip() for cell in group),
-            Counter({line for cell in group for line in distinct_lines(cell.source)}),
+            Counter({uncommented(line) for cell in group for line in distinct_lines(cell.source)}),
         )
 
     released = [traits([slot.released for slot in edition]) for edition in editions]
@@ -122,7 +130,16 @@ class Revision:
         self._add_new_cells(updated)
         repaired = repair(slots, [cell for _, cell in updated])
         own_order = repaired.own_order and self._with_old_names(repaired.own_order)
-        return replace(repaired, cells=self._with_old_names(repaired.cells), own_order=own_order)
+        notes = (*repaired.notes, *self._missed_corrections(matching, cells))
+        return Repair(self._with_old_names(repaired.cells), own_order, notes, repaired.likeness)
+
+    def _missed_corrections(self, matching: Matching, cells: Sequence[Cell]) -> Iterator[str]:
+        for old, new in self.successors.items():
+            was, now = self.before[old], self._after[new]
+            if old in matching.found and not matching.is_unchanged(old) and _is_corrected(was, now):
+                own = cells[matching.found[old]].source
+                if merged(was.released.source, now.released.source, own) is None:
+                    yield f"cell {matching.found[old] + 1} {MISSED_CORRECTION}"
 
     def _add_new_cells(self, updated: list[tuple[int, Cell]]) -> None:
         pasted_in = {squeeze(cell.source) for index, cell in updated if index == _OWN}
@@ -171,6 +188,14 @@ def _sort(slot: Slot) -> tuple[str, bool, bool]:
     return slot.released.kind, slot.role == "answer", slot.role in ("test", "check")
 
 
+def _is_corrected(old: Slot, new: Slot) -> bool:
+    """Whether it is a cell that students may edit, but not an answer, and its code has changed."""
+    is_free = new.released.kind == "code" and new.role in ("plain", "explore")
+    return is_free and without_comments(old.released.source) != without_comments(
+        new.released.source
+    )
+
+
 def _updated(cell: Cell, old: Slot, new: Slot, is_unchanged: bool) -> Cell:
     """The student's copy of `old`, as a copy of `new`."""
     source, attachments = cell.source, cell.attachments
@@ -182,6 +207,8 @@ def _updated(cell: Cell, old: Slot, new: Slot, is_unchanged: bool) -> Cell:
     elif new.is_locked and new.released.kind == "code":
         added = additions(old.released.source, source, is_test=new.role != "given")
         source = "\n".join(filter(None, (added.before, new.released.source, added.after)))
+    elif _is_corrected(old, new):
+        source = merged(old.released.source, new.released.source, source) or source
     kind = new.released.kind if cell.kind == old.released.kind else cell.kind
     return replace(new.released, kind=kind, source=source, attachments=attachments)
 

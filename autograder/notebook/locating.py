@@ -53,7 +53,9 @@ def locate(
             if any(handout.name.lower() in path.lower() for handout in handouts):
                 raise NotLocated(problems[-1]) from None
             continue
-        repairs = {h.name: h.repair(cells) for h in named or handouts}
+        repairs = {handout.name: handout.repair(cells) for handout in named}
+        if not any(each.likeness for each in repairs.values()):
+            repairs = {handout.name: handout.repair(cells) for handout in handouts}
         best = max(repairs, key=lambda name: repairs[name].likeness)
         if repairs[best].likeness > 0:
             candidates[best].append(Located(path, repairs[best]))

@@ -112,6 +112,14 @@ class _Builder:
                 yield from self._locked(index, cell)
             elif slot.role == "answer":
                 yield self._answer(index, cell, extras)
+            elif (
+                cell
+                and cell.kind != "code" == slot.released.kind
+                and not self._matching.is_unchanged(index)
+            ):
+                # The student's text no longer runs, so the handout's code may be needed.
+                extras.insert(0, cell)
+                yield self._unlocked(index, None)
             else:
                 yield self._unlocked(index, cell)
         for extra in extras:
@@ -170,7 +178,8 @@ class _Builder:
         source = (cell or stub).source
         attachments = dict((cell or stub).attachments)
         for _ in range(_MOST_PIECES):
-            if not extras or not _continues(stub, source, extras[0]):
+            is_alike = extras and extras[0].kind in (stub.kind, (cell or stub).kind)
+            if not (is_alike and _continues(stub, source, extras[0])):
                 break
             self._note(slot, "went on in the next cell, and was joined up")
             attachments |= extras[0].attachments
@@ -203,7 +212,7 @@ class _Builder:
 
 def _continues(stub: Cell, source: str, following: Cell) -> bool:
     """Whether the next cell is the rest of this answer."""
-    if following.kind != stub.kind or not following.source.strip():
+    if not following.source.strip():
         return False
     if stub.kind != "code":
         return following.grade_id == stub.grade_id or squeeze(source) == squeeze(stub.source)
@@ -216,7 +225,7 @@ def _continues(stub: Cell, source: str, following: Cell) -> bool:
 
 
 def _wake_needed(cells: list[Placed]) -> tuple[Placed, ...]:
-    """Run a deleted or exploration cell only if it binds a name that nothing else does."""
+    """Run a deleted or exploration cell only if it binds a name that nothing else does in time."""
     dormant = [index for index, placed in enumerate(cells) if placed.run_as == _DORMANT]
     if not dormant:
         return tuple(cells)
@@ -226,7 +235,20 @@ def _wake_needed(cells: list[Placed]) -> tuple[Placed, ...]:
     for index in reversed(dormant):
         own = names(cells[index].cell.source)
         is_needed = bool((own.bound - bound) & needed) or "import *" in cells[index].cell.source
+        slot = cells[index].slot
+        if slot and slot.role != "explore":
+            is_needed |= _is_used_before_bound(own.bound, cells)
         if is_needed:
             needed |= own.needed
         cells[index] = replace(cells[index], run_as="student" if is_needed else None)
     return tuple(cells)
+
+
+def _is_used_before_bound(wanted: frozenset[str], cells: Sequence[Placed]) -> bool:
+    """Whether a locked cell needs one of these names before any cell that runs has bound it."""
+    for placed in (each for each in cells if each.run_as not in (None, _DORMANT)):
+        own = names(placed.cell.source)
+        wanted -= own.bound
+        if wanted & own.needed and placed.run_as != "student":
+            return True
+    return False

@@ -138,7 +138,12 @@ def test_a_failed_generate_leaves_the_release(course, right):
     mlgrader(course, "grade", "hw")
     before = snapshot(course / "release")
     add_cell(course / "source/hw/hw.ipynb", nb.written("more", 1, "A second model answer."))
-    assert "left as they were" in press(course, "generate_assignment", "hw", succeeds=False)
+    log = press(course, "generate_assignment", "hw", succeeds=False)
+    assert (
+        "Cannot add or remove cells" in log
+        and "left as they were" in log
+        and "Traceback" not in log
+    )
     assert snapshot(course / "release") == before
     mlgrader(course, "grade", "hw", "--force")
     assert "model answer" not in page(course, "ann")

@@ -11,12 +11,14 @@ from tests.support import notebooks as nb
 from tests.support import views
 from tests.support.courses import (
     HOMEWORK,
+    RIGHT,
     configure,
     edit,
     generate,
     mark_by_hand,
     mlgrader,
     page,
+    plain_course,
     submit,
     write,
 )
@@ -304,3 +306,22 @@ def test_a_repository_in_the_release_outlasts_a_build_and_generate(course):
     rebuild(course, ("teh", "the"))
     views.press(course, "generate_assignment", "hw")
     assert (course / "release/hw/.git/HEAD").read_text() == "ref: refs/heads/main"
+
+
+def test_reordering_the_handout_unsettles_no_mark(tmp_path):
+    cells = [*HOMEWORK, nb.task("tidy", 2, "Be tidy.")]
+    blank = plain_course(tmp_path, cells)
+    submit(tmp_path, "ann", nb.answered(blank, **RIGHT))
+    mlgrader(tmp_path, "grade", "hw")
+    mark_by_hand(tmp_path, "ann", "tidy", 2)
+    generate(
+        tmp_path, "hw", {"hw.ipynb": nb.notebook(cells[:3] + cells[6:9] + cells[3:6] + cells[9:])}
+    )
+    assert "graded 1 submission" in mlgrader(tmp_path, "grade", "hw").out
+    assert views.in_csv(tmp_path) == {"ann": 7}
+
+
+def test_an_answer_keeps_the_given_names_that_it_was_written_with(course):
+    rebuild(course, ("unit", "factor"))
+    mlgrader(course, "grade", "hw")
+    assert views.agreed(course) == TOTALS

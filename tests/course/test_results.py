@@ -363,3 +363,22 @@ def test_work_that_nbgrader_graded_is_not_final_after_a_new_attempt_and_outlasts
     submit(plain, "ann", right, **first)
     mlgrader(plain, "grade", "hw")
     assert views.in_csv(plain) == {"ann": 3}
+
+
+def test_notebooks_whose_names_are_swapped_are_graded(tmp_path):
+    sources = {
+        f"{name}.ipynb": nb.notebook(
+            [nb.answer(f"{name}()", "return 1"), nb.asserts(f"test_{name}", 1, f"assert {name}()")]
+        )
+        for name in "ab"
+    }
+    for name, source in sources.items():
+        for cell in source["cells"]:
+            cell["id"] += name[0]
+    generate(tmp_path, "hw", sources)
+    write(
+        tmp_path / "submitted/ann/hw",
+        {"a.ipynb": sources["b.ipynb"], "b.ipynb": sources["a.ipynb"]},
+    )
+    mlgrader(tmp_path, "grade", "hw")
+    assert views.in_csv(tmp_path) == {"ann": 2}

@@ -4,7 +4,7 @@ import copy
 import os
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from autograder.engine.submission import MAX_BYTES, read_submission
@@ -80,7 +80,7 @@ def test_how_it_was_saved_does_not_matter(grade, blank, change):
 
 
 def is_answer(cell):
-    return cell["source"].startswith("def ") or cell["source"] == "Because."
+    return cell["source"].startswith(("def ", "Because."))
 
 
 def copied(cells, index, other):
@@ -142,6 +142,9 @@ def test_each_accident_on_each_cell(grade, right, accident):
     st.booleans(),
     st.none() | st.integers(0, 10),
 )
+@example([(made_markdown, 4, 0)], False, 4)
+@example([(made_markdown, 1, 0)], False, 1)
+@example([(moved, 4, 5), (stripped, 1, 0), (copied, 4, 1)], False, 2)
 def test_random_accidents_do_not_change_a_score(grade, blank, accidents, is_right, split_at):
     document = nb.answered(blank, **(RIGHT if is_right else HALF_RIGHT), why="Because.")
     cells = document["cells"]

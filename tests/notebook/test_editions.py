@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from autograder.notebook.cells import Cell, Slot
 from autograder.notebook.comments import without_comments
+from autograder.notebook.editions import MISSED_CORRECTION
 from autograder.notebook.handouts import Handout
+from autograder.notebook.merging import merged
 
 ROLES = {"prose": "plain", "code": "plain", "given": "given", "test": "test", "answer": "answer"}
 
@@ -68,7 +70,7 @@ def test_old_work_is_graded_as_the_same_work_on_the_new_edition(plan, stable_ids
 
 
 def revised(sort):
-    old, new = ((slot(sort, 1, version), slot("answer", 2)) for version in (0, 1))
+    old, new = ((slot(sort, 1, v), slot("answer", 2), slot("prose", 3, v)) for v in (0, 1))
     return Handout("hw", new, earlier=(old,)), worked(old)
 
 
@@ -83,6 +85,31 @@ def test_an_unlocked_cell_that_the_student_changed_stays_theirs():
     handout, cells = revised("code")
     cells[0] = replace(cells[0], source="x1 *= 100")
     assert what_runs(handout, cells)[0] == ("x1 *= 100", "student", True)
+    assert handout.repair(cells).notes == (f"cell 1 {MISSED_CORRECTION}",)
+
+
+def test_a_correction_reaches_a_cell_in_which_the_student_changed_other_lines():
+    handout, cells = revised("code")
+    del cells[2]
+    cells[0] = replace(cells[0], source="# Mine.\nx1 *= 2  # hm\nprint(x1)")
+    assert what_runs(handout, cells)[0][0] == "# Mine.\nx1 *= 3  # code\nprint(x1)"
+    assert not handout.repair(cells).notes
+
+
+@given(st.lists(st.sampled_from(["kept", "fixed", "removed", "added", "own", "own comment"])))
+def test_merging_keeps_both_sets_of_changes(plan):
+    old, new, own, both = [], [], [], []
+    for number, what in enumerate(plan):
+        line, fixed, gap = f"x{number} = 0", f"x{number} = 1", f"between({number})"
+        old += [line] * (what in ("kept", "fixed", "removed")) + [gap]
+        own += [line] * (what in ("kept", "fixed", "removed", "own"))
+        own += ["# note"] * (what == "own comment") + [gap]
+        new += [*{"kept": [line], "fixed": [fixed], "added": [fixed]}.get(what, []), gap]
+        kept = {"kept": [line], "own": [line], "own comment": ["# note"], "removed": []}
+        both += [*kept.get(what, [fixed]), gap]
+    old, new, own, both = map("\n".join, (old, new, own, both))
+    assert merged(old, new, own) == both
+    assert merged(old, new, both) == both
 
 
 def test_a_correction_that_the_student_pasted_in_runs_once():

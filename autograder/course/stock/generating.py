@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import shutil
 from pathlib import Path
 
@@ -61,4 +62,18 @@ def _generate(book: Gradebook, converter: GenerateAssignment, name: str) -> None
 
 def _convert_into(converter: GenerateAssignment, folder: Path) -> None:
     converter._format_dest = lambda *names, **options: str(folder)
-    type(converter).convert_notebooks(converter)
+    converter.log.addFilter(_without_needless_traceback)
+    try:
+        type(converter).convert_notebooks(converter)
+    finally:
+        converter.log.removeFilter(_without_needless_traceback)
+
+
+def _without_needless_traceback(record: logging.LogRecord) -> bool:
+    """nbgrader refuses a notebook with a RuntimeError, whose message says all that matters."""
+    start, found, reason = str(record.msg).rpartition("\nRuntimeError: ")
+    if found and start.startswith("Traceback"):
+        record.msg = reason.strip()
+    elif str(record.msg).startswith("Please see the"):
+        return False
+    return True
