@@ -167,6 +167,9 @@ class Term:
     def again_if_killed(self, command, kill_at):
         if not self.run(command, kill_at):
             self.no_mark_is_lost()
+            # Any next command can use the course, whether or not the change had been committed.
+            mlgrader(self.course, "grade", "hw")
+            self.nothing_for_students_holds_a_secret()
             command()
 
     @step(4, student=STUDENTS, work=WORK, edition=range(10), kill_at=kills(8))
