@@ -11,10 +11,10 @@ from ..errors import Held, Refusal
 from ..judge.storage import load_suite
 from ..judge.verdicts import Status, Verdict
 from ..notebook.cells import Placed
-from ..notebook.editions import MISSED_CORRECTION
 from ..notebook.handouts import Handout
 from ..notebook.locating import Located, NotLocated, locate
 from ..notebook.repair import repair
+from ..notebook.revisions import MISSED_CORRECTION
 from ..sandbox.client import ForkServer
 from ..sandbox.files import Files
 from ..sandbox.proof import require_proof

@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from .cells import Cell, Placed, Slot, squeeze
-from .editions import Edition, Revision, likeliest_edition
+from .editions import Edition, likeliest_edition
 from .repair import Repair, repair
+from .revisions import Revision
 
 
 @dataclass(frozen=True)

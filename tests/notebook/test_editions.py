@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from autograder.notebook.cells import Cell, Slot
 from autograder.notebook.comments import without_comments
-from autograder.notebook.editions import MISSED_CORRECTION
 from autograder.notebook.handouts import Handout
 from autograder.notebook.merging import merged
+from autograder.notebook.revisions import MISSED_CORRECTION
 
 ROLES = {"prose": "plain", "code": "plain", "given": "given", "test": "test", "answer": "answer"}
 
