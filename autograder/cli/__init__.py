@@ -18,6 +18,12 @@ from . import authoring, grading, term
 from .console import app, complain
 
 __all__ = ["authoring", "grading", "main", "run", "term"]
+_IN_ORDER_OF_USE = (
+    "demo init doctor new verify build collect grade accept report history export score"
+)
+app.registered_commands.sort(
+    key=lambda command: _IN_ORDER_OF_USE.split().index(getattr(command.callback, "__name__", ""))
+)
 
 
 def main() -> None:

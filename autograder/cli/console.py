@@ -57,9 +57,7 @@ def _name(text: str) -> str:
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The assignment's name.", parser=_name)]
 Names = Annotated[
     list[str] | None,
-    typer.Argument(
-        metavar="[NAME]...", help="The assignments' names. All by default.", parser=_name
-    ),
+    typer.Argument(metavar="NAME", help="The assignments' names. All by default.", parser=_name),
 ]
 Student = Annotated[str | None, typer.Option(metavar="ID", help="Only this student.")]
 NoSandbox = Annotated[

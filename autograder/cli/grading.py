@@ -43,7 +43,7 @@ def grade(
     ] = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
-    """Grade what is new or changed in submitted/, and update the feedback."""
+    """Grade what is new or changed, and update the feedback."""
     from ..engine.pool import Pool, usable_cores
 
     workers: Workers

@@ -130,9 +130,7 @@ def export(
 
 @app.command()
 def demo(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to make it.")] = Path(
-        "demo"
-    ),
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make it.")] = Path("demo"),
 ) -> None:
     """Make a course and a simulated class, and grade it."""
     from ..course.build.building import build
