@@ -36,5 +36,5 @@ def main():
                 print(f"| {pairs[0][0]} | {figures} |", flush=True)
         print("\n| Assignment | Hidden answers, with the mistakes' results, s |\n|---|---|")
         for folder in sorted(path.parent for path in SHIPPED.glob("*/checks.py")):
-            seconds = best_time(partial(freeze, load_checks(folder), "benchmark"))
+            seconds = best_time(partial(freeze, load_checks(folder, "benchmark"), "benchmark"))
             print(f"| {folder.name} | {seconds:.2f} |")

@@ -1,59 +1,141 @@
-"""Load an assignment's checks.py."""
+"""Load an assignment's checks: checks.py, or the files of checks/."""
 
 from __future__ import annotations
 
+import contextlib
+import copy
+import importlib
 import sys
 import traceback
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
 from types import ModuleType
+from typing import Any
 
 from ..errors import Refusal
-from .exercise import Exercise
+from .exercise import Exercise, declared
+from .own_modules import OwnModules
+from .seeds import SeedInUse, using
 
 DEFAULT_PACKAGES = ("numpy", "scipy", "pandas", "matplotlib")
+_MODULE = "checks"
 
 
 @dataclass(frozen=True)
 class Checks:
     folder: Path
-    exercises: tuple[Exercise, ...]
+    seed: SeedInUse
+    own_modules: OwnModules
+    exercises: tuple[Exercise, ...] = ()
     # What answers may call, besides the standard library.
-    packages: tuple[str, ...]
+    packages: tuple[str, ...] = DEFAULT_PACKAGES
+    # `RELEASE`: patterns of files to release although the handout does not name them.
+    listed: tuple[str, ...] = ()
+    # `GENERATED`: files that the checks make for the release.
+    generated: dict[str, bytes] = field(default_factory=dict)
+    # The functions that the handout gives complete. Their loops are not the student's.
+    given: frozenset[str] = frozenset()
+
+    @contextlib.contextmanager
+    def active(self) -> Iterator[None]:
+        """While the author's code runs, its folder is the working one, and can be imported from."""
+        with contextlib.chdir(self.folder), self.own_modules.first(), using(self.seed):
+            yield
+
+    def keeping(self, names: Collection[str]) -> Checks:
+        """The same checks without the other exercises, which none then uses."""
+        kept = {each.name: copy.copy(each) for each in self.exercises if each.name in names}
+        for exercise in kept.values():
+            exercise.uses = tuple(kept[each.name] for each in exercise.uses if each.name in kept)
+        return replace(self, exercises=tuple(kept.values()))
 
 
-def load_checks(folder: Path) -> Checks:
-    path = folder / "checks.py"
-    if not path.is_file():
-        raise Refusal(f"{path} does not exist. `mlgrader new NAME` starts an assignment.")
-    module = ModuleType(f"checks_of_{folder.name}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
+def load_checks(folder: Path, seed: str) -> Checks:
+    """An assignment of assert cells and hand-marked answers alone needs no checks."""
+    folder = folder.absolute()
+    checks = Checks(folder, SeedInUse(seed, folder.name), OwnModules(folder, shadowing=False))
+    declared.clear()
     try:
-        # Compiled by hand, so that no bytecode cache is left in the course or goes stale.
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    except Exception as error:
+        with checks.active():
+            modules = [importlib.import_module(name) for name in _module_names(folder)]
+    except Refusal:
+        raise
+    except (Exception, SystemExit) as error:
         raise blame(folder, error) from error
-    exercises = tuple(dict.fromkeys(v for v in vars(module).values() if isinstance(v, Exercise)))
-    seen: list[Exercise] = []
-    for exercise in exercises:
-        if exercise.name in [other.name for other in seen]:
-            raise Refusal(f"{path} has two exercises called {exercise.name}.")
-        if not set(exercise.uses) <= set(seen):
-            raise Refusal(f"{path}: {exercise.name} may use only exercises that come before it.")
-        if not any(case.weight for case in exercise.cases):
-            raise Refusal(f"{path}: {exercise.name} needs a case that has some weight.")
-        if all(case.hidden for case in exercise.cases):
-            raise Refusal(f"{path}: {exercise.name} needs a public case, for students to run.")
-        seen.append(exercise)
-    if not exercises:
-        raise Refusal(f"{path} declares no Exercise.")
-    return Checks(folder, exercises, tuple(getattr(module, "PACKAGES", DEFAULT_PACKAGES)))
+    exercises = tuple(declared)
+    declared.clear()
+    for number, exercise in enumerate(exercises):
+        _require_complete(exercise, exercises[:number])
+    packages = _names(modules, "PACKAGES", DEFAULT_PACKAGES)
+    listed, generated = _names(modules, "RELEASE", ()), _generated(modules)
+    return replace(
+        checks, exercises=exercises, packages=packages, listed=listed, generated=generated
+    )
 
 
-def blame(folder: Path, error: Exception, doing: str = "") -> Refusal:
-    """Point at the line of checks.py that led to the error."""
-    path = folder / "checks.py"
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
-    where = f"{path}, line {lines[-1]}" if lines else str(path)
-    return Refusal(f"{where}: {doing}{type(error).__name__}: {error}")
+def blame(folder: Path, error: BaseException, doing: str = "", otherwise: str = "") -> Refusal:
+    """Point at the author's line that led to the error, or else at `otherwise`."""
+    places = [(each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)]
+    message = str(error)
+    if isinstance(error, SyntaxError):
+        places, message = [*places, (error.filename or "", error.lineno)], error.msg
+    own = [f"{file}, line {line}" for file, line in places if Path(file).is_relative_to(folder)]
+    where = own[-1] if own else otherwise or folder
+    return Refusal(f"{where}: {doing}{type(error).__name__}: {message}")
+
+
+def _module_names(folder: Path) -> list[str]:
+    file, package = folder / f"{_MODULE}.py", folder / _MODULE
+    parts = sorted(path.stem for path in package.glob("*.py") if not path.name.startswith("."))
+    if file.exists() and parts:
+        raise Refusal(f"{folder} has both checks.py and checks/. Move checks.py into checks/.")
+    if odd := [part for part in parts if "." in part]:
+        raise Refusal(f"{package / odd[0]}.py cannot be imported. Rename it, without the dot.")
+    names = [f"{_MODULE}.{part}" for part in parts if part != "__init__"]
+    return [_MODULE, *names] if file.exists() or parts else []
+
+
+def _require_complete(exercise: Exercise, earlier: tuple[Exercise, ...]) -> None:
+    name, cases = exercise.name, exercise.cases
+    if same := [other for other in earlier if other.name == name]:
+        problem = f"there are two exercises called {name} (see {same[0].where}). Give one a name="
+    elif exercise.is_variable:
+        return
+    elif not any(case.weight for case in cases):
+        problem = f"{name} needs a case that has some weight. Add one with its .case decorator"
+    elif all(case.hidden for case in cases):
+        problem = f"{name} needs a public case, for students to run. Add one without hidden=True"
+    elif any(helper.is_variable for helper in exercise.uses):
+        problem = f"{name} uses a Value, but only functions and classes can be lent. Remove it"
+    else:
+        return
+    raise Refusal(f"{exercise.where}: {problem}.")
+
+
+def _settings(modules: list[ModuleType], name: str) -> Iterator[tuple[str, Any]]:
+    return ((f"{m.__file__}: {name}", vars(m)[name]) for m in modules if name in vars(m))
+
+
+def _names(modules: list[ModuleType], name: str, default: tuple[str, ...]) -> tuple[str, ...]:
+    """The union of the lists that the files of the checks give under this name."""
+    settings = list(_settings(modules, name))
+    for where, names in settings:
+        if not isinstance(names, (list, tuple, set)) or not all(isinstance(n, str) for n in names):
+            raise Refusal(f'{where} must be a list of strings, such as {name} = ["a", "b"].')
+    every = (n for _, names in settings for n in (sorted(names) if type(names) is set else names))
+    return tuple(dict.fromkeys(every)) if settings else default
+
+
+def _generated(modules: list[ModuleType]) -> dict[str, bytes]:
+    files = {}
+    for where, contents in _settings(modules, "GENERATED"):
+        for name, content in contents.items() if isinstance(contents, dict) else [("", None)]:
+            path = PurePosixPath(str(name))
+            if not isinstance(content, (str, bytes)) or path.is_absolute() or ".." in path.parts:
+                raise Refusal(
+                    f"{where} must be a dict from a relative path to text or bytes, such as "
+                    '{"train.csv": table.to_csv(index=False)}.'
+                )
+            files[str(path)] = content.encode() if isinstance(content, str) else content
+    return files

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
+import re
+import traceback
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from ..judge.rules import Rule, close_to
+from ..judge.rules import Rule
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Generator = Callable[[np.random.Generator], Any]
+Drive = Callable[..., Any]
+
+# Every exercise that was made since the checks began to load.
+declared: list[Exercise] = []
 
 
 @dataclass(frozen=True)
@@ -21,15 +28,22 @@ class CaseSource:
     hidden: bool
     weight: float
     draws: int
+    drive: Drive | None
+    rule: Rule | None
 
 
 class Exercise:
-    """A function that students write.
+    """A function or a class that students write.
 
-    `reference` gives the function's name, its parameters and the right answers. `uses` lists the
-    earlier exercises that an answer may call, `bans` the dotted names that an answer may not call,
-    and `seconds` is the CPU time of one call.
+    `reference` gives its name and the right answers. With a `drive`, an answer is what
+    `drive(reference or the student's object, *case)` returns. `module` is the file that it is
+    written in, without `.py`. `name` tells apart several exercises on one function or class.
+
+    `uses` lists the earlier exercises that an answer may call, `bans` the dotted names that it may
+    not call, and `seconds` is the CPU time of one call. `loops=False` forbids Python loops.
     """
+
+    is_variable = False
 
     def __init__(
         self,
@@ -37,46 +51,91 @@ class Exercise:
         *,
         points: float,
         accept: Rule | None = None,
+        drive: Drive | None = None,
+        module: str = "",
+        name: str = "",
         uses: Sequence[Exercise] = (),
         bans: Sequence[str] = (),
+        loops: bool = True,
         seconds: float = 10,
     ) -> None:
-        if not points > 0:
-            raise ValueError(f"{reference.__name__} must be worth more than 0 points")
+        if not callable(reference):
+            raise TypeError("an Exercise takes a function or a class. For a variable, use Value")
         self.reference = reference
-        self.name: str = reference.__name__
+        # What the notebook, or the module, calls the answer.
+        self.target: str = getattr(reference, "__name__", "")
+        self.name = name or self.target
+        if not (self.target.isidentifier() and re.fullmatch(r"\w+", self.name)):
+            raise ValueError(f"{self.name!r} cannot name an exercise. Use letters, digits and _")
+        if not points > 0:
+            raise ValueError(f"{self.name} must be worth more than 0 points")
+        if isinstance(bans, str) or not all(isinstance(each, Exercise) for each in uses):
+            raise TypeError("bans is a list of names, and uses a list of exercises: uses=[ridge]")
         self.points = points
-        self.rule = accept or close_to()
+        self.rule = _checked(accept)
+        self.drive = drive
+        self.module = module.removesuffix(".py").replace("/", ".")
         self.uses = tuple(uses)
         self.bans = tuple(bans)
+        self.loops = loops
         self.seconds = seconds
         self.cases: list[CaseSource] = []
         self.samples: list[Generator] = []
         self.mistakes: list[Callable[..., Any]] = []
         self.solutions: list[Callable[..., Any]] = []
         self.conventions: list[Callable[..., Any]] = []
+        # The file and the line that declare it, for error messages.
+        self.where = _authors_line()
+        declared.append(self)
+
+    def secrets(self) -> Iterator[tuple[str, Callable[..., Any]]]:
+        """The functions and classes that students must never see, each with its description."""
+        yield f"the reference for {self.name}", self.reference
+        for function in (*self.solutions, *self.conventions):
+            yield f"the solution {function.__name__}", function
+        for function in self.mistakes:
+            yield f"the mistake {function.__name__}", function
+        for case in self.cases:
+            if case.hidden:
+                yield f"the hidden case {case.generate.__name__}", case.generate
 
     @overload
     def case(self, generate: Function, /) -> Function: ...
 
     @overload
     def case(
-        self, /, *, hidden: bool = False, weight: float = 1, draws: int = 2
+        self,
+        /,
+        *,
+        hidden: bool = False,
+        weight: float = 1,
+        draws: int = 2,
+        drive: Drive | None = None,
+        accept: Rule | None = None,
     ) -> Callable[[Function], Function]: ...
 
     def case(
-        self, generate: Any = None, /, *, hidden: bool = False, weight: float = 1, draws: int = 2
+        self,
+        generate: Any = None,
+        /,
+        *,
+        hidden: bool = False,
+        weight: float = 1,
+        draws: int = 2,
+        drive: Drive | None = None,
+        accept: Rule | None = None,
     ) -> Any:
         """Declare a case: a function from `rng` to the arguments. Students read its docstring.
 
         A case is drawn `draws` times from the secret seed and, unless hidden, once for students.
+        `drive` and `accept` replace the exercise's for this case.
         """
         if weight < 0 or draws < 1:
             raise ValueError("a case needs a weight of 0 or more, and at least one draw")
 
         def register(generate: Function) -> Function:
             _require_new(generate, [case.generate for case in self.cases], "its title")
-            self.cases.append(CaseSource(generate, hidden, weight, draws))
+            self.cases.append(CaseSource(generate, hidden, weight, draws, drive, _checked(accept)))
             return generate
 
         return register if generate is None else register(generate)
@@ -87,7 +146,7 @@ class Exercise:
         return generate
 
     def mistake(self, function: Function) -> Function:
-        """A wrong solution. Its docstring is the hint for answers that behave as it does."""
+        """A wrong function or class. Its docstring is the hint for answers that behave alike."""
         _require_new(function, self.mistakes, "its hint")
         self.mistakes.append(function)
         return function
@@ -104,7 +163,24 @@ class Exercise:
 
 
 def prose(function: Callable[..., Any]) -> str:
-    return " ".join((inspect.getdoc(function) or "").split())
+    # A class's own docstring alone: one that it inherits is no hint.
+    own = vars(function).get("__doc__") if inspect.isclass(function) else inspect.getdoc(function)
+    return " ".join((own or "").split())
+
+
+def _checked(rule: Rule | None) -> Rule | None:
+    if rule is not None and not isinstance(rule, Rule):
+        raise TypeError(
+            "accept takes a rule, such as close_to(1e-6), exactly() or satisfies(check)"
+        )
+    return rule
+
+
+def _authors_line() -> str:
+    frames = traceback.walk_stack(inspect.currentframe())
+    ours = str(Path(__file__).parent)
+    frame, line = next(each for each in frames if not each[0].f_code.co_filename.startswith(ours))
+    return f"{frame.f_code.co_filename}, line {line}"
 
 
 def _require_new(function: Callable[..., Any], others: list[Any], docstring: str) -> None:

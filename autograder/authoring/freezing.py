@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import Refusal
-from ..judge.rules import measure
+from ..judge.rules import close_to, measure
 from ..judge.storage import dump_suite
 from ..judge.suite import Case, FrozenExercise, Suite, Trial
 from ..wire.values import encode, round_trip
@@ -30,7 +30,7 @@ def freeze(checks: Checks, seed: str, *, with_mistakes: bool = True) -> Suite:
     exercises = []
     for exercise in checks.exercises:
         try:
-            with warnings.catch_warnings(), np.errstate(all="ignore"):
+            with checks.active(), warnings.catch_warnings(), np.errstate(all="ignore"):
                 warnings.simplefilter("ignore")
                 exercises.append(_Freezer(checks, exercise, with_mistakes).frozen(seed))
         except Refusal:
@@ -43,7 +43,8 @@ def freeze(checks: Checks, seed: str, *, with_mistakes: bool = True) -> Suite:
 def store(checks: Checks, suite: Suite) -> tuple[bytes, Bundle]:
     """The suite as a file, and the code that went into it."""
     bundle = Bundle(checks.folder)
-    return dump_suite(suite, bundle.add, bundle.source), bundle
+    with checks.active():
+        return dump_suite(suite, bundle.add, bundle.source), bundle
 
 
 class _Freezer:
@@ -65,7 +66,7 @@ class _Freezer:
             name=exercise.name,
             parameters=tuple(inspect.signature(exercise.reference).parameters),
             points=float(exercise.points),
-            rule=exercise.rule,
+            rule=exercise.rule or close_to(),
             seconds=exercise.seconds,
             bans=exercise.bans,
             helpers={helper.name: helper.reference for helper in exercise.uses},
@@ -98,7 +99,7 @@ class _Freezer:
         functions = (exercise.reference, *exercise.conventions)
         answers = tuple(_plain(function(*copy.deepcopy(args))) for function in functions)
         for answer in answers:
-            if flaw := measure(exercise.rule, answer, answer, args).flaw:
+            if flaw := measure(exercise.rule or close_to(), answer, answer, args).flaw:
                 raise ValueError(f"the rule rejects the reference's own answer: {flaw.advice}")
         mistakes: dict[str, tuple[str, Any]] = {}
         for mistake in self._mistakes:
@@ -107,7 +108,9 @@ class _Freezer:
             except Exception as error:
                 mistakes[mistake.__name__] = "raised", type(error).__name__
                 continue
-            if all(measure(exercise.rule, value, answer, args).flaw for answer in answers):
+            if all(
+                measure(exercise.rule or close_to(), value, answer, args).flaw for answer in answers
+            ):
                 mistakes[mistake.__name__] = "returned", value
         return Trial(args, answers, mistakes, secret)
 

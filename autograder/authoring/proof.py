@@ -83,7 +83,7 @@ def prove(checks: Checks, suites: Iterable[Suite], model: dict[str, Any]) -> lis
 
 
 def _modules(checks: Checks) -> Sequence[str]:
-    return [f"checks_of_{checks.folder.name}", "clarabel"]
+    return [*checks.own_modules.names, "clarabel"]
 
 
 def _prove_right(

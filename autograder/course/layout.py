@@ -57,7 +57,7 @@ class Course:
         self._lock = FileLock(self.state / "lock")
         self._configured: dict[object, object] = {}
         self._autograde = partial(Autograde, directory)
-        self.modules = modules or OwnModules(self.root)
+        self.modules = modules or OwnModules(self.root, lasting=True)
         if unknown := set(config.MLGrader) - set(MLGrader.class_trait_names(config=True)):
             raise Refusal(f"nbgrader_config.py: there is no setting c.MLGrader.{min(unknown)}.")
         self.settings = self.configured(MLGrader)
@@ -67,7 +67,7 @@ class Course:
         """Read the configuration from the places that nbgrader reads it from."""
         app = NbGrader(raise_config_file_errors=True, log_level=logging.ERROR)
         folder = folder.resolve()
-        modules = OwnModules(folder)
+        modules = OwnModules(folder, lasting=True)
         try:
             with contextlib.chdir(folder), modules.first():
                 app.load_config_file(suppress_errors=False)

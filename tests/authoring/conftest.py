@@ -1,4 +1,3 @@
-import sys
 from textwrap import dedent
 
 import pytest
@@ -15,15 +14,11 @@ from autograder.authoring import *
 @pytest.fixture(scope="module")
 def load(tmp_path_factory):
     """Loads the parts as the checks.py of a new assignment, below three lines of imports."""
-    names = set()
 
     def load(*parts, name="week"):
         folder = tmp_path_factory.mktemp("assignments") / name
         folder.mkdir()
         (folder / "checks.py").write_text(HEAD + "".join(map(dedent, parts)))
-        names.add(name)
-        return load_checks(folder)
+        return load_checks(folder, "seed")
 
-    yield load
-    for name in names:
-        sys.modules.pop(f"checks_of_{name}", None)
+    return load

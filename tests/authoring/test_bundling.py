@@ -69,7 +69,6 @@ def module(folder):
     own = OwnModules(folder)
     with own.first():
         yield importlib.import_module("bundled")
-    own.forget()
 
 
 def bundled(folder, *functions):

@@ -21,11 +21,9 @@ def test_packages_replace_the_default_list(load):
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        ("", "declares no Exercise"),
         (BARE + CASE + "e.case(weight=0)(c)", "f needs a case that has some weight"),
         (BARE + CASE + "e.case(hidden=True)(c)", "f needs a public case"),
         (WHOLE + "again = Exercise(f, points=1)", "two exercises called f"),
-        (WHOLE + SECOND + "del e", "g may use only exercises that come before it"),
         ("Exercise(abs, points=0)", "line 4: .* more than 0 points"),
         ("Exercise(abs, points=np.nan)", "more than 0 points"),
         (BARE + "e.case(weight=-1)", "line 6: .* a weight of 0 or more"),
@@ -34,7 +32,7 @@ def test_packages_replace_the_default_list(load):
         (BARE + "e.mistake(f)", "f needs a docstring, which is its hint"),
         (WHOLE + CASE + "e.case(c)", "c is declared twice"),
         ("def f():\n    1 / 0\nf()", r"checks\.py, line 5: ZeroDivisionError"),
-        ("def f(:", "SyntaxError: .*line 4"),
+        ("def f(:", "line 4: SyntaxError"),
     ],
 )
 def test_a_faulty_declaration_is_refused_with_its_reason(load, source, reason):

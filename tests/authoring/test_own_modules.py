@@ -26,5 +26,4 @@ def test_two_folders_may_have_a_package_of_one_name(tmp_path):
         own = OwnModules(package.parent)
         with own.first():
             assert importlib.import_module("own_tools.part").owner == name
-        own.forget()
         assert sys.modules["pytest"] is pytest

@@ -74,7 +74,7 @@ def test_the_assignment_accepts_exactly_the_labels_that_win_under_some_tie_break
     tallies = [np.bincount(y[rows]) for rows in [*voters, squares <= least[-1]]]
     winners = {label for tally in tallies for label in np.flatnonzero(tally == tally.max())}
 
-    exercises = load_checks(SHIPPED / "neighbours").exercises
+    exercises = load_checks(SHIPPED / "neighbours", "seed").exercises
     [rule] = [exercise.rule for exercise in exercises if exercise.name == "knn_classify"]
     expected = reference.knn_classify(X, y, query, k)
     assert expected[0] in winners

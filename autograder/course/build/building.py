@@ -54,7 +54,7 @@ class Built:
 
 
 def prepare(course: Course, folder: Path, seed: str) -> Built:
-    name, checks = folder.name, load_checks(folder)
+    name, checks = folder.name, load_checks(folder, seed)
     source = source_notebook(checks)
     release = _release_notebook(course, name, source)
     suite = freeze(checks, seed)
@@ -68,7 +68,8 @@ def prepare(course: Course, folder: Path, seed: str) -> Built:
         data["README.md"] = kit["README.md"] + b"\n" + data["README.md"]
     source_files = kit | data | {f"{name}.ipynb": solved}
     release_files = kit | data | {f"{name}.ipynb": released}
-    require_no_leak(release_files, checks, source, suite, bundle, seed)
+    with checks.active():
+        require_no_leak(release_files, checks, source, suite, bundle, seed)
     manifest = manifest_of(folder, source_files)
     frozen, _ = store(checks, suite)
     return Built(

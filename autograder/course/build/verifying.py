@@ -72,12 +72,8 @@ def _in_copy_of(files: Files) -> Iterator[None]:
             Path(name).write_bytes(data)
         # Bans tell the author's modules by the working directory.
         # On macOS, `folder` is only a link to that.
-        modules = OwnModules(Path.cwd())
-        try:
-            with modules.first():
-                yield
-        finally:
-            modules.forget()
+        with OwnModules(Path.cwd()).first():
+            yield
 
 
 def _grade_whole_notebooks(assignment: Assignment, built: Built, pool: Pool) -> Iterator[str]:

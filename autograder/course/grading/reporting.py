@@ -40,13 +40,12 @@ def _reference_code(course: Course, name: str) -> dict[str, str]:
 
     folder = course.root / "assignments" / name
     try:
-        exercises = load_checks(folder).exercises if (folder / "checks.py").exists() else ()
+        exercises = load_checks(folder, "any seed").exercises if folder.is_dir() else ()
     except Refusal as refusal:
         course.notify(f"Answers are not compared with the reference, because of {refusal}")
         return {}
-    return {
-        e.name: inspect.getsource(e.reference) for e in exercises if inspect.isfunction(e.reference)
-    }
+    functions = (e for e in exercises if inspect.isfunction(e.reference) and not e.is_variable)
+    return {e.name: inspect.getsource(e.reference) for e in functions}
 
 
 def history(ledger: Ledger, student: str | None) -> Iterator[str]:
