@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ..wire.bundles import run_bundle
 from ..wire.values import decode, encode
 from .rules import Rule
 from .suite import Case, FrozenExercise, Suite, Trial
@@ -37,10 +38,7 @@ def load_suite(data: bytes) -> Suite:
     document = json.loads(data)
     if document["format"] != FORMAT:
         raise ValueError(f"it has format {document['format']}, which needs a newer mlgrader")
-    # With this module's name, the checks' functions do not count as a forbidden package when an
-    # answer calls one.
-    namespace: dict[str, Any] = {"__name__": __name__}
-    exec(compile(document["code"], "<checks>", "exec"), namespace)
+    namespace = run_bundle(document["code"], "<checks>")
 
     def resolve(token: Any) -> object:
         if isinstance(token, str):

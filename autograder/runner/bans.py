@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
+from ..wire.bundles import BUNDLE_MODULE
 from .failures import place_of
 
 # Always allowed: these packages only display things, or are parts of the usual packages.
@@ -36,7 +37,7 @@ class Watch:
     def __init__(self, bans: Sequence[str], packages: Sequence[str], folder: str) -> None:
         self.caught: str | None = None
         self._bans = bans
-        self._allowed = {*packages, *HARMLESS, _OUR_PACKAGE, "__main__"}
+        self._allowed = {*packages, *HARMLESS, _OUR_PACKAGE, BUNDLE_MODULE, "__main__"}
         self._folder = folder
         self._banned_code: dict[CodeType, str] = {}
         self._cleared: set[CodeType] = set()

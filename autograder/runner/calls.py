@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from ..wire.limits import MAX_ITEMS
 from ..wire.messages import Call, Failure
-from ..wire.values import MAX_ITEMS
 from .bans import Watch
 from .failures import describe
 

@@ -65,7 +65,7 @@ class ConfinedKernel:
         del self._received[:size]
         return message
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes | memoryview) -> None:
         rest = memoryview(data)
         while rest:
             try:

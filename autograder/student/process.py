@@ -63,7 +63,7 @@ class LocalKernel:
         del self._received[:size]
         return message
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes | memoryview) -> None:
         assert self._process.stdin is not None
         # If the process has died, the next read says so.
         with contextlib.suppress(OSError):

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable
 from typing import IO, BinaryIO, Protocol
 
-from .values import MAX_BYTES, WireError
+from .limits import MAX_BYTES, WireError
 
 # The progress file holds the running statement's line, 0 before a cell's first, or one of these.
 SHOWING_RESULT = -1
@@ -33,7 +33,7 @@ class Channel(Protocol):
 
     def read(self, size: int) -> bytes: ...
 
-    def write(self, data: bytes) -> None: ...
+    def write(self, data: bytes | memoryview) -> None: ...
 
 
 class Kernel(Channel, Protocol):
@@ -67,7 +67,7 @@ class Streams:
             raise EOFError
         return data
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes | memoryview) -> None:
         self._outgoing.write(data)
         self._outgoing.flush()
 
@@ -88,6 +88,12 @@ def read_progress(file: IO[bytes]) -> int:
 
 def send(channel: Channel, message: bytes) -> None:
     channel.write(_LENGTH.pack(len(message)) + message)
+
+
+def send_bulk(channel: Channel, bulk: memoryview) -> None:
+    """As `send` does, but with no copy."""
+    channel.write(_LENGTH.pack(bulk.nbytes))
+    channel.write(bulk)
 
 
 def receive(channel: Channel, limit: int = MAX_BYTES) -> bytes:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from .channel import Channel, receive, send
-from .values import WireError, decode, encode
+from .channel import Channel, receive, send, send_bulk
+from .limits import MAX_BYTES, MAX_TRUSTED_BYTES, WireError
+from .values import decode, encode
 
 MAX_NESTING = 8
 
@@ -38,14 +39,22 @@ class Proxy:
 
 
 class Peer:
-    """One end of the wire. It answers calls to `services` and to the callables it has sent."""
+    """One end of the wire. It answers calls to `services` and to the callables it has sent.
+
+    The grader's end `sends_bulk` and the runner's `takes_bulk`: only that way may a call be large.
+    """
 
     def __init__(
         self,
         channel: Channel,
         services: Mapping[str, Function] | None = None,
         serve: Callable[[Callable[[], object]], object] = lambda callback: callback(),
+        *,
+        sends_bulk: bool = False,
+        takes_bulk: bool = False,
     ) -> None:
+        self._sends_bulk = sends_bulk
+        self._takes_bulk = takes_bulk
         self._channel = channel
         self._services = services or {}
         self._serve = serve
@@ -60,7 +69,7 @@ class Peer:
             try:
                 if self._nesting > MAX_NESTING:
                     raise WireError(f"it nests calls more than {MAX_NESTING} deep")
-                send(self._channel, encode(["call", handle, args, kwargs], self._export))
+                self._send_call(["call", handle, args, kwargs])
                 return self._await_reply()
             finally:
                 self._nesting -= 1
@@ -73,9 +82,25 @@ class Peer:
         while True:
             self._await_reply()
 
+    def _send_call(self, message: object) -> None:
+        """The bulk follows the message, in the order in which that refers to it."""
+        if not self._sends_bulk:
+            send(self._channel, encode(message, self._export))
+            return
+        bulk: list[memoryview] = []
+        data = encode(message, self._export, limit=MAX_TRUSTED_BYTES, set_aside=bulk.append)
+        send(self._channel, data)
+        for part in bulk:
+            send_bulk(self._channel, part)
+
+    def _receive(self) -> Any:
+        limit = MAX_TRUSTED_BYTES if self._takes_bulk else MAX_BYTES
+        fetch = (lambda _: bytearray(receive(self._channel, limit))) if self._takes_bulk else None
+        return decode(receive(self._channel, limit), self._resolve, limit=limit, fetch=fetch)
+
     def _await_reply(self) -> Any:
         while True:
-            match decode(receive(self._channel), self._resolve):
+            match self._receive():
                 case ["return", value]:
                     return value
                 case ["raise", str(message)]:
