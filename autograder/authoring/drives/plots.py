@@ -104,12 +104,12 @@ def _recording_figures() -> Iterator[list[SimpleNamespace]]:
 
 def _axes_in(value: Any, depth: int = 3) -> list[Any]:
     from matplotlib.axes import Axes
-    from matplotlib.figure import FigureBase
+    from matplotlib.figure import Figure, SubFigure
 
     if isinstance(value, Axes):
         return _overlaid(value)
-    if isinstance(value, FigureBase):
-        return value.get_axes()
+    if isinstance(value, (Figure, SubFigure)):
+        return list(value.axes)
     if any(kind.__module__.startswith("seaborn") for kind in type(value).__mro__):
         return _axes_in(getattr(value, "figure", None))
     if isinstance(value, np.ndarray) and value.dtype == object:
