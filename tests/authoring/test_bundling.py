@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.authoring.bundling import Bundle
+from autograder.authoring.drives.plots import drawn
 from autograder.authoring.own_modules import OwnModules
 from autograder.authoring.seeds import SeedInUse, using
 from autograder.errors import Refusal
@@ -273,6 +274,13 @@ def test_a_bundle_is_readable_and_holds_only_what_is_needed(tmp_path):
         C = 7
     """)
     assert bundle.packages == {"numpy", "scipy"}
+
+
+def test_a_helper_for_drives_is_copied(tmp_path):
+    bundle = Bundle(tmp_path / "assignments" / "week")
+    key = bundle.add(drawn)
+    assert run_bundle(bundle.source(), "<checks>")[key].__globals__["__name__"] == BUNDLE_MODULE
+    assert drawn in bundle.functions and "autograder" not in bundle.packages
 
 
 @pytest.mark.parametrize("function", [np.sin, abs, np.linalg.norm, re.escape, np.random.rand])

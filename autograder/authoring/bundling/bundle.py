@@ -30,7 +30,7 @@ from .definitions import UNKNOWN, Definition
 from .origins import Origins
 from .script import Script, Unfreezable, verbatim
 from .state import NewInstance, StateCheck
-from .surroundings import imports, require_no_surroundings
+from .surroundings import require_no_surroundings
 from .wrappers import rewrapped
 
 _KIT_PYTHON = (3, 10)
@@ -255,7 +255,7 @@ class _Copier:
         return definition.node
 
     def _link(self, definition: Definition) -> None:
-        for _, module in imports(definition):
+        for _, module in definition.imports:
             self.script.require(module)
         _Linker(self, definition).visit(definition.node)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import builtins
 import contextlib
-import copy
 import dis
+import pickle
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
@@ -32,11 +32,12 @@ class Definition:
         self.function = function
         original, self.enclosing_class = self._find()
         has_class = "__class__" in function.__code__.co_freevars
-        self.node = Standalone.of(copy.deepcopy(original), self.enclosing_class, has_class)
+        self.node = Standalone.of(_copied(original), self.enclosing_class, has_class)
         self.local_names: set[str] = set()
         # Uses of a global, of a built-in, or of a variable of an enclosing function.
         self.outer: set[ast.Name] = set()
         self._sort_names()
+        self.imports = list(_imports(self.node))
 
     def refusal(self, node: ast.AST | None, problem: str) -> Refusal:
         code = self.function.__code__
@@ -75,7 +76,7 @@ class Definition:
 
     def _sort_names(self) -> None:
         """Let the compiler say which names are global. A false line number identifies each."""
-        tagged = copy.deepcopy(self.node)
+        tagged = _copied(self.node)
         names = [node for node in ast.walk(self.node) if isinstance(node, ast.Name)]
         copies = (node for node in ast.walk(tagged) if isinstance(node, ast.Name))
         for tag, name in enumerate(copies, _FIRST_TAG):
@@ -110,6 +111,20 @@ def changes(name: str) -> str:
         f"changes {name}, which outlives the call, so one student's test would alter the next "
         "one's. Change a copy that is made inside the function, or memoise with functools.cache"
     )
+
+
+def _imports(function: ast.AST) -> Iterator[tuple[ast.AST, str]]:
+    """The import statements inside a function, each with its module."""
+    for node in ast.walk(function):
+        if isinstance(node, ast.Import):
+            yield from ((node, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node, "." * node.level + (node.module or "")
+
+
+def _copied(tree: ast.FunctionDef | ast.Lambda) -> Any:
+    # Several times faster than `copy.deepcopy`.
+    return pickle.loads(pickle.dumps(tree))
 
 
 _Found = tuple[ast.FunctionDef | ast.Lambda, ast.ClassDef | None]

@@ -6,7 +6,6 @@ import ast
 import io
 import re
 import tempfile
-from collections.abc import Iterator
 
 from .definitions import UNKNOWN, Definition
 from .origins import Origins
@@ -21,7 +20,7 @@ def require_no_surroundings(definition: Definition, origins: Origins) -> None:
     nodes = list(ast.walk(definition.node))
     # A function may save to a buffer or a temporary file, and read that back.
     makes_files = any(_makes_files(definition.meaning(node)) for node in nodes) or any(
-        module in ("io", "tempfile") for _, module in imports(definition)
+        module in ("io", "tempfile") for _, module in definition.imports
     )
     for node in nodes:
         name = _library_name(definition, node, origins)
@@ -38,7 +37,7 @@ def require_no_surroundings(definition: Definition, origins: Origins) -> None:
             is_reader = _READERS.fullmatch(called) and not _NOT_READERS.fullmatch(called)
             if is_reader or getattr(node.func, "attr", "") in _PATH_METHODS:
                 raise definition.refusal(node, _reads(f"reads a file ({ast.unparse(node.func)})"))
-    for node, module in imports(definition):
+    for node, module in definition.imports:
         if module.startswith(".") or not origins.is_library(module):
             raise definition.refusal(
                 node,
@@ -47,21 +46,12 @@ def require_no_surroundings(definition: Definition, origins: Origins) -> None:
             )
 
 
-def imports(definition: Definition) -> Iterator[tuple[ast.AST, str]]:
-    """The import statements inside a function, each with its module."""
-    for node in ast.walk(definition.node):
-        if isinstance(node, ast.Import):
-            yield from ((node, alias.name) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node, "." * node.level + (node.module or "")
-
-
 def _library_name(definition: Definition, node: ast.AST, origins: Origins) -> str:
     """What a library calls the function that `node` stands for, or "" if it is no such thing."""
     value = definition.meaning(node)
     if value is UNKNOWN and isinstance(node, (ast.Name, ast.Attribute)):
         root = ast.unparse(node).partition(".")[0]
-        for statement, _ in imports(definition):
+        for statement, _ in definition.imports:
             for alias in getattr(statement, "names", ()):
                 if (alias.asname or alias.name.partition(".")[0]) == root:
                     return str(getattr(node, "attr", alias.name))
