@@ -73,14 +73,16 @@ class Comparison:
             del spare[best]
             called = self._called(line, self._reference)
             yield distances[best], self._flaw("A line is not the expected one.", f"see {called}")
-            labels = (best.label, *(each.label for each in matches if not best.label))
+            labels = (best.label,) if best.label else self._labels_over(best, matches)
             self.entries.append(Wording(f"{called} in {self._name}", line.label, labels))
         repeats = {
             m for line in wanted for m, d in self._distances(line, spare, boxes).items() if d <= 1
         }
         extra = [each for each in spare if each not in repeats]
+        has_constant = any(len(s.data) > 3 and _is_guide(s, self._path(s)) for s in wanted)
         for each in extra:
-            if not _is_guide(each, spare[each]):
+            # Beside a constant data series, a second one is not there to help the eye.
+            if not _is_guide(each, spare[each]) or (has_constant and len(each.data) > 3):
                 detail = (
                     f"{self._called(each, self._answer)}, from {self._at(each.data[0])}, is extra"
                 )
@@ -91,6 +93,11 @@ class Comparison:
                 math.inf,
                 self._flaw("There are too many guide lines.", f"{len(guides)} are extra"),
             )
+
+    def _labels_over(self, line: Series, copies: list[Series]) -> tuple[str, ...]:
+        """The legend may name the markers on a line, or a copy of it, instead of the line."""
+        markers = [s for s in self._answer.of("points") if np.array_equal(s.data, line.data)]
+        return tuple(each.label for each in (*copies, *markers))[:100]
 
     def _path(self, line: Series) -> Floats:
         is_guide = line.kind in GUIDES
@@ -112,7 +119,9 @@ class Comparison:
             if each.kind in GUIDES:
                 if is_ruled and (is_endless or self._spans(path)):
                     distances[each] = distance_from_straight(path, other)
-            elif is_endless and self._spans(other, 0.5):
+            elif (line.kind in GUIDES and self._spans(other, 0.01)) or (
+                is_endless and self._spans(_common_box(path, other), 0.4)
+            ):
                 distances[each] = distance_from_straight(other, path)
             elif all(abs(a - b) <= 1 for a, b in zip(box, boxes[each], strict=True)):
                 distances[each] = path_distance(other, path)
@@ -199,11 +208,8 @@ class Comparison:
             yield from self._each_is_drawn("bar", wanted, required, placed)
             is_stray = nearest(_pool(placed, 3), _pool(required, 3)) > 1
             yield from self._none_is_extra("bar", drawn, is_stray)
-            if (
-                len(self._reference.of(kind)) == 1
-                and _overlap(drawn, along)
-                and not _overlap(wanted, along)
-            ):
+            is_histogram = len(wanted) == 1 and math.isclose(_crowding(wanted, along), 1)
+            if is_histogram and _crowding(drawn, along) > 1.25:
                 yield (
                     math.inf,
                     self._flaw("The bars are so wide that they overlap.", "check `width`"),
@@ -325,10 +331,17 @@ def _box(path: Floats) -> list[float]:
     return [*path.min(axis=0).tolist(), *path.max(axis=0).tolist()]
 
 
+def _common_box(path: Floats, other: Floats) -> Floats:
+    corners = np.reshape(_box(other), (2, 2))
+    return np.asarray(corners.clip(path.min(axis=0), path.max(axis=0)))
+
+
 def _is_guide(line: Series, path: Floats) -> bool:
     """Level and upright lines and the diagonal y = x help the eye, however they were drawn."""
     is_diagonal = len(path) == 2 and np.array_equal(*line.data.T)
-    return line.kind in GUIDES or is_diagonal or bool(np.ptp(path, axis=0).min() <= 1)
+    is_corner = len(path) == 3 and np.abs(np.diff(path, axis=0)).min(axis=1).max() <= 1
+    is_flat = np.ptp(path, axis=0).min() <= 1
+    return bool(line.kind in GUIDES or is_diagonal or is_corner or is_flat)
 
 
 def _pool(parts: list[Floats], columns: int = 2) -> Floats:
@@ -342,8 +355,9 @@ def _by_label(series: list[Series], places: list[Floats]) -> dict[str, Floats]:
     return {label: np.concatenate(parts) for label, parts in groups.items()}
 
 
-def _overlap(bars: list[Series], along: int) -> bool:
-    """Whether a bar reaches past the middle of its neighbour."""
+def _crowding(bars: list[Series], along: int) -> float:
+    """The width of the closest bars over the distance between them: 1 where they touch."""
     rows = _pool([each.data for each in bars], 4)
     places, first = np.unique(rows[:, along], return_index=True)
-    return bool((rows[first[:-1], 3] / 2 > np.diff(places)).any())
+    widths = rows[first, 3]
+    return float(((widths[:-1] + widths[1:]) / 2 / np.diff(places)).max(initial=0))

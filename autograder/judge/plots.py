@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .answers import Flaw
-from .plot_form import BARS, GUIDES, LINES, STEPS, Floats, Panel, is_plot, read_plot
+from .plot_form import BARS, GUIDES, LINES, STEPS, Floats, Panel, Series, is_plot, read_plot
 from .plot_labels import Wording, label_flaws, plain
 from .plot_series import Comparison, Findings
 
@@ -123,10 +124,13 @@ def _worst(findings: list[tuple[float, Flaw]]) -> float:
 
 def _until_failure(findings: Findings) -> list[tuple[float, Flaw]]:
     kept = []
-    for excess, flaw in findings:
-        kept.append((math.inf if math.isnan(excess) else excess, flaw))
-        if not excess <= 1:
-            break
+    try:
+        for excess, flaw in findings:
+            kept.append((math.inf if math.isnan(excess) else excess, flaw))
+            if not excess <= 1:
+                break
+    except Flaw as flaw:
+        kept.append((math.inf, flaw))
     return kept
 
 
@@ -176,7 +180,7 @@ def _findings(
     for panel, wanted, name in zip(answer, reference, names, strict=True):
         if "scales" not in ignore:
             yield from ((math.inf, flaw) for flaw in _scale_flaws(panel, wanted, name))
-        panel = _with_histogram(panel, bool(wanted.of(*BARS)))
+        panel = _with_pieces_joined(_with_histogram(panel, bool(wanted.of(*BARS))), wanted)
         for along in (0, 1):
             panel = _by_category(panel, wanted, along, name, "labels" not in ignore)
         panel, wanted = _by_period(panel, wanted)
@@ -246,6 +250,27 @@ def _with_histogram(panel: Panel, is_histogram: bool) -> Panel:
     return replace(panel, series=series)
 
 
+def _with_pieces_joined(panel: Panel, wanted: Panel) -> Panel:
+    """Join each line to the one that ends where it starts, if there are too many otherwise."""
+    chains: list[list[Series]] = []
+    for line in panel.of(*LINES):
+        if chains and np.array_equal(chains[-1][-1].data[-1], line.data[0]):
+            chains[-1].append(line)
+        else:
+            chains.append([line])
+    if len(chains) != len(wanted.of(*LINES)):
+        return panel
+    lines = [
+        replace(
+            chain[0],
+            label=max(each.label for each in chain),
+            data=np.concatenate([chain[0].data, *(each.data[1:] for each in chain[1:])]),
+        )
+        for chain in chains
+    ]
+    return replace(panel, series=lines + [s for s in panel.series if s.kind not in LINES])
+
+
 def _moved(panel: Panel, along: int, move: Callable[[Floats], Floats], limits: Floats) -> Panel:
     series = [replace(each, data=each.data.copy()) for each in panel.series]
     for each in series:
@@ -259,11 +284,17 @@ def _moved(panel: Panel, along: int, move: Callable[[Floats], Floats], limits: F
 def _by_category(panel: Panel, wanted: Panel, along: int, name: str, needs_names: bool) -> Panel:
     """The panel with each category moved to where the reference has it."""
     axis, asked = panel.axes[along], wanted.axes[along]
-    if not asked.is_categorical or not wanted.of(*LINES, *BARS, "points"):
-        return panel
+    data = [each.data[:, along] for each in wanted.of(*LINES, *BARS, "points")]
     homes = {plain(text): tick for tick, text in asked.names.items()}
-    if not any(plain(text) in homes for text in axis.names.values()):
-        if not needs_names:
+    if not data:
+        return panel
+    if not asked.is_categorical:
+        # Categories such as "degree 3" may stand for the reference's numbers.
+        homes = {plain(text): _number_in(text) for text in axis.names.values()}
+        if not axis.is_categorical or set(homes.values()) != set(np.concatenate(data).tolist()):
+            return panel
+    elif not any(plain(text) in homes for text in axis.names.values()):
+        if not needs_names or all(_number_in(text) == tick for tick, text in asked.names.items()):
             return panel
         listed = ", ".join(map(repr, list(asked.names.values())[:8]))
         advice = f"The {'xy'[along]} axis does not name the expected categories."
@@ -288,6 +319,11 @@ def _by_category(panel: Panel, wanted: Panel, along: int, name: str, needs_names
         else axis.limits
     )
     return _moved(panel, along, move, limits)
+
+
+def _number_in(text: str) -> float:
+    numbers = re.findall(r"-?[0-9]+(?:\.[0-9]+)?", text)
+    return float(numbers[0]) if len(numbers) == 1 else math.nan
 
 
 def _by_period(panel: Panel, wanted: Panel) -> tuple[Panel, Panel]:

@@ -51,6 +51,8 @@ TABLE = {
             "plt.errorbar(x, a, 0.1, capsize=2); plt.fill_between(x, a - 0.1, a + 0.1); plt.axvspan(1, 2); plt.fill_between(x, 0, 0.1)",
             "plt.figure(); pd.Series(a, x).plot()",
             "sns.lineplot(x=x, y=a)",
+            "[plt.plot(x[i : i + 2], a[i : i + 2]) for i in range(7)]",
+            LINE + "plt.fill([1, 2, 2, 1], [0, 0, 1, 1]); plt.plot([3, 3, 1], [0, a[2], a[2]], ':')",
             "plt.plot(np.r_[x, 9], np.r_[a, np.nan])",
         ],
         {
@@ -76,6 +78,7 @@ TABLE = {
             "wide.plot(title='t', xlabel='d', ylabel='e')",
             "sns.lineplot(long, x='x', y='value', hue='variable', style='variable').set_title('t', loc='left')",
             TWO + WORDS + "plt.gcf().legend()",
+            WORDS + "plt.plot(x, a, 'k'); plt.plot(x, b, 'k', lw=4); plt.legend(['training error', 'validation error'])",
         ],
         {
             TWO + WORDS: "legend entry is missing",
@@ -147,7 +150,7 @@ TABLE = {
             "plt.hist(sample, 6, orientation='horizontal')": "wrong way",
         },
     ),
-    "plt.hist(u, edges); plt.hist(v, edges)": (["plt.hist([u, v], edges)"], {"plt.hist([u, v], edges, stacked=True)": "bars are not"}),
+    "plt.hist(u, edges); plt.hist(v, edges)": (["plt.hist([u, v], edges)", "plt.hist([u, v], edges, rwidth=1)"], {"plt.hist([u, v], edges, stacked=True)": "bars are not"}),
     "plt.bar(names, heights)": (
         [
             "plt.bar(range(1, 4), heights, 0.3, color=list('rgb')); plt.xticks(range(1, 4), names)",
@@ -166,7 +169,7 @@ TABLE = {
         {"pd.DataFrame({'new': heights, 'old': others}, names).plot.bar()": "swapped"},
     ),
     "plt.bar([1, 5, 10], heights)": (
-        ["pd.Series(heights, [1, 5, 10]).plot.bar()", "sns.barplot(x=[1, 5, 10], y=heights)"],
+        ["pd.Series(heights, [1, 5, 10]).plot.bar()", "sns.barplot(x=[1, 5, 10], y=heights)", "plt.bar(['k=1', 'k=5', 'k=10'], heights)"],
         {"plt.bar(range(3), heights)": "bars are not"},
     ),
     "plt.plot(list('abcdefgh'), a)": (["pd.Series(a, list('abcdefgh')).plot()"], {"plt.plot(list('bacdefgh'), a)": "line is not"}),
@@ -185,6 +188,7 @@ TABLE = {
         [TWINS + "q.plot(x, a); p.plot(x, b); p.set_xlabel('x')", "wide.plot(secondary_y='val', xlabel='x')"],
         {"plt.plot(x, a, x, b)": "panels"},
     ),
+    "plt.plot([1, 2], [3, 4])": ([], {"plt.plot([0, 1], [2, 3])": "line is not"}),
     "plt.imshow(matrix)": (["sns.heatmap(matrix)"], {"plt.imshow(matrix.T)": "image"}),
 }  # fmt: skip
 

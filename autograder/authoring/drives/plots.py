@@ -171,7 +171,7 @@ def _titles_of(ax: Any, is_alone: bool) -> dict[str, Any]:
 
 def _contents_of(ax: Any) -> dict[str, Any]:
     from matplotlib.collections import QuadMesh
-    from matplotlib.container import BarContainer, ErrorbarContainer
+    from matplotlib.container import BarContainer, ErrorbarContainer, StemContainer
     from matplotlib.image import AxesImage
 
     if ax.name != "rectilinear":
@@ -184,6 +184,7 @@ def _contents_of(ax: Any) -> dict[str, Any]:
     errors = [each for each in ax.containers if isinstance(each, ErrorbarContainer)]
     skipped = {patch for each in bars for patch in each}
     skipped |= {part for each in errors for part in (*each.lines[1], *each.lines[2])}
+    skipped |= {each.baseline for each in ax.containers if isinstance(each, StemContainer)}
     series, images, unread = _bars_of(bars), [], set()
     for artist in (*ax.lines, *ax.collections, *ax.patches, *ax.images):
         if artist in skipped or not _is_seen(artist):
@@ -195,7 +196,7 @@ def _contents_of(ax: Any) -> dict[str, Any]:
         if (found := _series_of(ax, artist)) is None:
             unread.add(type(artist).__name__)
         series += found or []
-    series = [each for each in series if len(each["data"])]
+    series = [each for each in series if len(each["data"]) and each["look"][0] is not None]
     return {"series": series, "images": images, "unread": sorted(unread)}
 
 
@@ -241,7 +242,9 @@ def _series_of(ax: Any, artist: Any) -> list[dict[str, Any]] | None:
         look = _looks_of(artist)[0]
         return [_new_series("line", part, artist, look) for part in artist.get_segments()]
     if isinstance(artist, (patches.StepPatch, patches.Polygon)):
-        return _bars_under(artist.get_path().vertices, "bars", artist) or None
+        outline: Any = artist.get_path().vertices
+        is_rectangle = len(outline) <= 5
+        return _bars_under(outline, "steps" if is_rectangle else "bars", artist) or None
     if isinstance(artist, collections.PolyCollection) and len(artist.get_paths()) == 1:
         return _bars_under(np.asarray(artist.get_paths()[0].vertices), "steps", artist) or None
     return None
@@ -326,7 +329,7 @@ def _centre_groups(bars: list[Any], along: int) -> None:
     within, between = np.diff(places, axis=0), np.diff(np.sort(places.mean(axis=0))).min()
     pitch, width = within.mean(), bars[0][0, 3]
     is_side_by_side = np.allclose(within, pitch) and 0.5 * width < pitch < 1.5 * width
-    if is_side_by_side and pitch * len(bars) < 0.999 * between:
+    if is_side_by_side and (pitch * len(bars) < 0.999 * between or np.isclose(pitch, width)):
         for each in bars:
             each[:, along] = places.mean(axis=0)
 
@@ -349,7 +352,8 @@ def _looks_of(artist: Any) -> list[tuple[Any, str, bytes]]:
         style = markers.MarkerStyle(artist.get_marker())
         marker = shape(style.get_path().transformed(style.get_transform()))
         if artist.get_linestyle() == "None":
-            return [(tints(artist.get_markerfacecolor(), artist.get_color())[0], "", marker)]
+            tint = tints(artist.get_markerfacecolor(), artist.get_markeredgecolor())[0]
+            return [(tint, "", marker)]
         # The line style calls every custom pattern "--".
         dashes = getattr(artist, "_unscaled_dash_pattern", artist.get_linestyle())
         return [(tints(artist.get_color())[0], str(dashes), marker)]
@@ -381,15 +385,24 @@ def _add_legend_entries(ax: Any, series: list[dict[str, Any]]) -> None:
     ]
     looks, labels = {each["look"] for each in series}, {each["label"] for each in series}
     spare = [(look, text) for look, text in entries if look not in looks and text not in labels]
+    earlier: dict[Any, int] = {}
     for each in series:
         alike = [text for look, text in entries if look == each["look"]]
+        # Entries that look alike were given to the series in turn.
+        turn = earlier[each["look"]] = earlier.get(each["look"], -1) + 1
+        alike = alike[turn:] + alike[:turn]
         named = [text for _, text in entries if text == each["label"]]
         same_colour = [text for look, text in spare if look[0] == each["look"][0]]
         each["label"] = [*(t for t in alike if t in named), *alike, *named, *same_colour, ""][0]
     # What one call drew is one series again, unless the legend tells its colours apart.
+    texts: dict[Any, set[str]] = {}
+    for each in series:
+        texts.setdefault(each.setdefault("call", id(each)), set()).add(each["label"])
     merged: dict[Any, dict[str, Any]] = {}
     for each in series:
-        first = merged.setdefault((each.get("call", id(each)), each["label"]), each)
+        if len(only := texts[each["call"]] - {""}) == 1 and len(entries) == 1:
+            [each["label"]] = only
+        first = merged.setdefault((each["call"], each["label"]), each)
         if first is not each:
             first["data"] = np.concatenate([first["data"], each["data"]])
     series[:] = merged.values()
@@ -419,6 +432,7 @@ def _axis_of(ax: Any, along: int, series: list[dict[str, Any]]) -> dict[str, Any
         places, values = np.array(sorted(stands_for.items())).T
         for each in series:
             each["data"][:, along] = np.interp(each["data"][:, along], places, values)
+            each["data"][:, 3:] = 0  # A bar's width stands for nothing.
         seen = values[(limits[0] <= places) & (places <= limits[1])]
         limits = np.array([seen.min(), seen.max()] if len(seen) else [1e300, 1e300])
         names, is_categorical = {}, False
