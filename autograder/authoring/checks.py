@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import copy
 import importlib
-import sys
 import traceback
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from ..errors import Refusal
+from ..judge.bulk import Bulk
 from .exercise import Exercise, declared
 from .own_modules import OwnModules
 from .seeds import SeedInUse, using
@@ -36,6 +36,8 @@ class Checks:
     generated: dict[str, bytes] = field(default_factory=dict)
     # The functions that the handout gives complete. Their loops are not the student's.
     given: frozenset[str] = frozenset()
+    # The large arrays of every suite that is frozen from these checks.
+    bulk: Bulk = field(default_factory=Bulk)
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
@@ -108,6 +110,8 @@ def _require_complete(exercise: Exercise, earlier: tuple[Exercise, ...]) -> None
         problem = f"{name} needs a public case, for students to run. Add one without hidden=True"
     elif any(helper.is_variable for helper in exercise.uses):
         problem = f"{name} uses a Value, but only functions and classes can be lent. Remove it"
+    elif any((h.module, h.target) == (exercise.module, exercise.target) for h in exercise.uses):
+        problem = f"{name} uses an exercise on {exercise.target} itself, which would answer it"
     else:
         return
     raise Refusal(f"{exercise.where}: {problem}.")

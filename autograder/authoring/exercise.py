@@ -168,6 +168,12 @@ def prose(function: Callable[..., Any]) -> str:
     return " ".join((own or "").split())
 
 
+def where_is(function: object) -> str:
+    """The file and the line of a function, or "" if it has none."""
+    code = getattr(function, "__code__", None)
+    return f"{code.co_filename}, line {code.co_firstlineno}" if code else ""
+
+
 def _checked(rule: Rule | None) -> Rule | None:
     if rule is not None and not isinstance(rule, Rule):
         raise TypeError(

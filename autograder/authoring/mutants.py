@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Iterator
+import math
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..judge.attempts import assess
-from ..judge.suite import FrozenExercise, Suite
-from ..student.direct import DirectStudent
-from ..wire.messages import Call
+from ..judge.suite import FrozenExercise, Suite, Trial
+from ..notebook.names import names, parse
+from ..student.direct import DirectStudent, time_limit
 from .handout import BEGIN, END
+from .model import Answer, detached, run_source
 
 _OPERATORS: dict[type[ast.AST], tuple[type[Any], ...]] = {
     ast.Add: (ast.Sub,),
@@ -43,11 +46,18 @@ _OPPOSITES = [
     ("floor", "ceil"),
     ("std", "var"),
     ("exp", "log"),
+    ("idxmin", "idxmax"),
+    ("nsmallest", "nlargest"),
+    ("head", "tail"),
+    ("isna", "notna"),
+    ("left", "inner"),
 ]
 _SWAPS = {**dict(_OPPOSITES), **{b: a for a, b in _OPPOSITES}}
 _REMOVABLE = ("abs", "sqrt", "sign", "sort", "sorted", "tanh")
+# Methods of a table that an answer may forget to call.
+_STEPS = ("dropna", "fillna", "drop_duplicates", "sort_values", "sort_index", "copy")
 # A mutant that loops for ever is caught by the limit, so there is no need to wait it out.
-_SECONDS = 1
+_LEAST_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -58,21 +68,24 @@ class Mutant:
     survived: bool
 
 
-def try_mutants(
-    suite: Suite, frozen: FrozenExercise, source: str, model: dict[str, Any]
-) -> Iterator[Mutant]:
-    """Judge each mutant of the answer cell `source`. `model` is the solution's namespace."""
-    tree = ast.parse(source)
-    original = ast.unparse(tree).split("\n")
-    seen = set()
-    for mutated in _mutate(tree, _solution_lines(source)):
+def try_mutants(suite: Suite, answer: Answer) -> Iterator[Mutant]:
+    """Judge each mutant of the model's answer by the exercises that it is an answer to."""
+    tree = parse(answer.source) or ast.Module([], [])
+    original, seen = ast.unparse(tree).split("\n"), set()
+    began = time.process_time()
+    _passes(suite, answer, answer.exercises, answer.source, math.inf)
+    seconds = max(_LEAST_SECONDS, 2 * (time.process_time() - began))
+    for line, mutated in _mutate(tree, _solution_lines(answer.source)):
         text = ast.unparse(mutated)
         changes = [(a, b) for a, b in zip(original, text.split("\n"), strict=True) if a != b]
         if changes and text not in seen:
             seen.add(text)
+            top = next(statement for statement in tree.body if line <= (statement.end_lineno or 0))
+            bound = names(ast.unparse(top)).bound
+            own = [each for each in answer.exercises if each.target in bound] or answer.exercises
             before, after = _around_the_change(*changes[0])
-            survived = _passes(suite, frozen, text, dict(model))
-            yield Mutant(frozen.name, before.strip(), after.strip(), survived)
+            survived = _passes(suite, answer, own, text, seconds)
+            yield Mutant(own[0].name, before.strip(), after.strip(), survived)
 
 
 def _around_the_change(before: str, after: str) -> tuple[str, str]:
@@ -85,19 +98,24 @@ def _around_the_change(before: str, after: str) -> tuple[str, str]:
     return before, after
 
 
-def _passes(suite: Suite, frozen: FrozenExercise, source: str, namespace: dict[str, Any]) -> bool:
+def _passes(
+    suite: Suite, answer: Answer, exercises: Sequence[FrozenExercise], source: str, seconds: float
+) -> bool:
+    is_read = any(exercise.is_variable for exercise in answer.exercises)
+    namespace = detached(answer.namespace, names(source).needed if is_read else ())
     try:
-        exec(compile(source, "<cell mutant>", "exec"), namespace)
+        with time_limit(seconds):
+            run_source(source, answer.filename, namespace)
     except Exception:
         return False
     student = DirectStudent(namespace)
-    call = Call(frozen.name, (), frozen.bans, suite.packages, {})
-    return all(
-        assess(frozen, trial, student.call(call._replace(args=trial.args), _SECONDS)).passed
-        for case in frozen.cases
-        if case.weight
-        for trial in case.trials
-    )
+
+    def passes(frozen: FrozenExercise, trial: Trial) -> bool:
+        call = frozen.call(trial, suite.packages)._replace(module="")
+        return assess(frozen, trial, student.call(call, seconds)).passed
+
+    cases = ((frozen, case) for frozen in exercises for case in frozen.cases if case.weight)
+    return all(passes(frozen, trial) for frozen, case in cases for trial in case.trials)
 
 
 def _solution_lines(source: str) -> set[int]:
@@ -109,12 +127,12 @@ def _solution_lines(source: str) -> set[int]:
     return lines
 
 
-def _mutate(tree: ast.Module, lines: set[int]) -> Iterator[ast.AST]:
+def _mutate(tree: ast.Module, lines: set[int]) -> Iterator[tuple[int, ast.AST]]:
     for node in ast.walk(tree):
-        if getattr(node, "lineno", None) in lines:
+        if (line := getattr(node, "lineno", 0)) in lines:
             for variant in _variants(node):
                 # Copying the tree with this memo puts the variant where the node was.
-                yield copy.deepcopy(tree, {id(node): variant})
+                yield line, copy.deepcopy(tree, {id(node): variant})
 
 
 def _variants(node: ast.AST) -> Iterator[ast.AST]:
@@ -138,6 +156,8 @@ def _variants(node: ast.AST) -> Iterator[ast.AST]:
             yield from (ast.Constant(other) for other in (number + 1, number - 1) if other >= 0)
         case ast.Constant(value=float(number)):
             yield ast.Constant(2 * number or 1.0)
+        case ast.Constant(value=str(word)) if word in _SWAPS:
+            yield ast.Constant(_SWAPS[word])
         case ast.Attribute(attr="T"):
             yield node.value
         case ast.Attribute(attr=name) if name in _SWAPS:
@@ -148,5 +168,7 @@ def _variants(node: ast.AST) -> Iterator[ast.AST]:
             name = getattr(function, "attr", None) or getattr(function, "id", "")
             if name in _REMOVABLE and len(arguments) == 1:
                 yield arguments[0]
+            if name in _STEPS and isinstance(function, ast.Attribute):
+                yield function.value
             if any(keyword.arg == "axis" for keyword in keywords):
                 yield changed(keywords=[keyword for keyword in keywords if keyword.arg != "axis"])

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from ..judge.attempts import assess
 from ..judge.judging import judge
-from ..judge.suite import FrozenExercise, Suite
+from ..judge.suite import FrozenExercise, Suite, Trial
 from ..judge.verdicts import Status, Verdict
-from ..notebook.names import parse
 from ..student.direct import DirectStudent
-from ..wire.messages import Call, Outcome
+from ..wire.messages import Call, Outcome, Returned
 from .checks import Checks
 from .exercise import Exercise
+from .model import Model
 
 
 @dataclass
@@ -32,6 +34,12 @@ class Proof:
     best_wrong: float = math.inf
     problems: list[str] = field(default_factory=list)
 
+    def add(self, other: Proof, seed: int) -> None:
+        """Take in the same exercise's proof on another seed."""
+        self.worst_right = max(self.worst_right, other.worst_right)
+        self.best_wrong = min(self.best_wrong, other.best_wrong)
+        self.problems += (f"seed {seed}: {problem}" for problem in other.problems)
+
 
 class _Recorder:
     """A `Student` that notes how far each answer to a case was from right."""
@@ -40,11 +48,16 @@ class _Recorder:
         self.excesses: list[float] = []
         self._frozen = frozen
         self._student = DirectStudent(namespace)
-        self._trials = {id(trial.args): trial for case in frozen.cases for trial in case.trials}
+        # The last, since a variable's trials all have the same empty arguments.
+        self._trials = {
+            (id(trial.args), frozen.call(trial, ()).drive): trial
+            for case in frozen.cases
+            for trial in case.trials
+        }
 
     def call(self, call: Call, seconds: float) -> Outcome:
         outcome = self._student.call(call, seconds)
-        if trial := self._trials.get(id(call.args)):
+        if trial := self._trials.get((id(call.args), call.drive)):
             measure = assess(self._frozen, trial, outcome).measure
             self.excesses.append(measure.excess if measure else math.inf)
         return outcome
@@ -53,57 +66,48 @@ class _Recorder:
 def try_answer(
     suite: Suite, frozen: FrozenExercise, namespace: dict[str, Any]
 ) -> tuple[Verdict, float]:
-    """The verdict on the function in `namespace`, and its largest error."""
+    """The verdict on the answer in `namespace`, and its largest error."""
     recorder = _Recorder(frozen, namespace)
     [verdict] = judge(replace(suite, exercises=(frozen,)), recorder)
     return verdict, max(recorder.excesses, default=math.inf)
 
 
-def model_namespace(sources: Iterable[str]) -> dict[str, Any]:
-    """Run the instructor's own given and answer cells, here and unconfined."""
-    namespace: dict[str, Any] = {"__name__": "__main__"}
-    for source in sources:
-        if tree := parse(source):
-            exec(compile(tree, "<cell model>", "exec"), namespace)
-    return namespace
-
-
-def prove(checks: Checks, suites: Iterable[Suite], model: dict[str, Any]) -> list[Proof]:
-    proofs = [Proof(exercise.name) for exercise in checks.exercises]
-    for number, suite in enumerate(suites):
-        # The checks' own functions may call the reference.
-        suite = replace(suite, packages=(*suite.packages, "reference", *_modules(checks)))
-        for exercise, frozen, proof in zip(checks.exercises, suite.exercises, proofs, strict=True):
-            before = len(proof.problems)
-            _prove_right(exercise, suite, frozen, model, proof)
+def prove(checks: Checks, suite: Suite, model: Model) -> list[Proof]:
+    """Call this in a folder with the solved assignment's files."""
+    # The checks' own functions may call the reference.
+    own = (*suite.packages, "reference", "clarabel", *checks.own_modules.names)
+    suite, proofs = replace(suite, packages=own), []
+    for exercise, frozen in zip(checks.exercises, suite.exercises, strict=True):
+        proofs.append(proof := Proof(exercise.name, mistakes=len(exercise.mistakes)))
+        _prove_right("the model solution", suite, frozen, model.namespace_of(frozen), proof)
+        frozen = replace(frozen, module="")
+        with checks.active():
+            for solution in exercise.solutions:
+                _prove_right(solution.__name__, suite, frozen, _holding(exercise, solution), proof)
             _prove_wrong(exercise, suite, frozen, proof)
-            if number:
-                proof.problems[before:] = [f"seed {number}: {p}" for p in proof.problems[before:]]
+        proof.problems += _verdicts_of_drives(frozen)
     return proofs
 
 
-def _modules(checks: Checks) -> Sequence[str]:
-    return [*checks.own_modules.names, "clarabel"]
+def _holding(exercise: Exercise, function: Callable[..., Any]) -> dict[str, Any]:
+    return {exercise.target: function() if exercise.is_variable else function}
 
 
 def _prove_right(
-    exercise: Exercise, suite: Suite, frozen: FrozenExercise, model: dict[str, Any], proof: Proof
+    name: str, suite: Suite, frozen: FrozenExercise, namespace: dict[str, Any], proof: Proof
 ) -> None:
-    solutions = [("the model solution", model)]
-    solutions += [(f.__name__, {frozen.name: f}) for f in exercise.solutions]
-    proof.right = len(solutions)
-    for name, namespace in solutions:
-        verdict, excess = try_answer(suite, frozen, namespace)
-        proof.worst_right = max(proof.worst_right, excess)
-        for case in verdict.failed[:1]:
-            proof.problems.append(f"{name} fails {case.name}: {case.explanation}")
+    verdict, excess = try_answer(suite, frozen, namespace)
+    proof.right += 1
+    proof.worst_right = max(proof.worst_right, excess)
+    for case in verdict.failed[:1]:
+        proof.problems.append(f"{name} fails {case.name}: {case.explanation}")
 
 
 def _prove_wrong(exercise: Exercise, suite: Suite, frozen: FrozenExercise, proof: Proof) -> None:
-    proof.mistakes = len(exercise.mistakes)
+    unbound = replace(frozen, bans=(), may_loop=None)
     for mistake in exercise.mistakes:
         name = mistake.__name__
-        verdict, excess = try_answer(suite, replace(frozen, bans=()), {frozen.name: mistake})
+        verdict, excess = try_answer(suite, unbound, _holding(exercise, mistake))
         proof.best_wrong = min(proof.best_wrong, excess)
         hinted = {case.mistake for case in verdict.failed if case.mistake}
         if verdict.score >= frozen.points:
@@ -111,19 +115,48 @@ def _prove_wrong(exercise: Exercise, suite: Suite, frozen: FrozenExercise, proof
         elif name not in hinted:
             instead = f"that of {min(hinted)}" if hinted else "none"
             proof.problems.append(f"the mistake {name} does not get its own hint, but {instead}")
-    for name, blank in _BLANKS.items():
-        verdict, _ = try_answer(suite, frozen, {frozen.name: blank})
+    for name, blank in _blanks(frozen).items():
+        verdict, _ = try_answer(suite, frozen, {frozen.target: blank})
         passed = [c for c in verdict.cases if c.status is Status.PASSED and c.points]
         if passed:
             proof.problems.append(f"{name} earns points on {passed[0].name}")
 
 
-def _unwritten(*args: object) -> None:
-    raise NotImplementedError
+def _blanks(frozen: FrozenExercise) -> dict[str, Any]:
+    def unwritten(*args: object, **kwargs: object) -> None:
+        raise NotImplementedError
+
+    if not frozen.is_variable:
+        return {
+            "the unwritten stub": unwritten,
+            "a function that returns nothing": lambda *args, **kwargs: None,
+            "a function that returns NaN": lambda *args, **kwargs: math.nan,
+        }
+    blanks: dict[str, Any] = {"NaN": math.nan}
+    last = frozen.cases[-1].trials[0]
+    if (last.rule or frozen.rule).kind == "threshold" and last.drive is None:
+        labels, counts = np.unique(np.asarray(last.answers[0]), return_counts=True)
+        guess = np.full(np.shape(last.answers[0]), labels[counts.argmax()])
+        blanks["the same prediction everywhere"] = guess
+    return blanks
 
 
-_BLANKS: dict[str, Callable[..., Any]] = {
-    "the unwritten stub": _unwritten,
-    "a function that returns nothing": lambda *args: None,
-    "a function that returns NaN": lambda *args: math.nan,
-}
+def _verdicts_of_drives(frozen: FrozenExercise) -> list[str]:
+    """Student code can make a drive return what it likes, so its result must not be guessable."""
+
+    def passes(trials: list[Trial], guess: object) -> bool:
+        return all(assess(frozen, trial, Returned(guess)).passed for trial in trials)
+
+    cure = "Let the drive return the values themselves, from inputs that depend on rng"
+    if frozen.is_variable or not frozen.drives:
+        return []
+    cases = [case for case in frozen.cases if case.weight]
+    trials = [trial for case in cases for trial in case.trials]
+    if passes(trials, trials[0].answers[0]):
+        return [f"one constant result gets full marks. {cure}"]
+    return [
+        f"the drive of {case.name} returns a verdict, so a constant passes. {cure}"
+        for case in cases
+        if case.trials[0].drive is not None and type(guess := case.trials[0].answers[0]) is bool
+        if passes(list(case.trials), guess)
+    ]

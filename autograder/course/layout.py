@@ -142,6 +142,10 @@ class Course:
     def suite_file(self, assignment: str, *, practice: bool = False) -> Path:
         return self.state / ("practice" if practice else "tests") / f"{assignment}.json"
 
+    def bulk_folder(self, assignment: str) -> Path:
+        """The large arrays of both its suites."""
+        return self.state / "bulk" / assignment
+
     def seed(self) -> str:
         """The secret from which hidden inputs are drawn."""
         file = self.state / "seed"

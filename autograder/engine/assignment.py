@@ -31,6 +31,8 @@ class Assignment:
     policy: Policy = field(default_factory=Policy)
     # What `mlgrader accept` was told, by cause.
     rulings: dict[str, Ruling] = field(default_factory=dict)
+    # The suite's large arrays, as `judge.bulk` files them. The suite has their digests.
+    bulk: dict[str, bytes] = field(default_factory=dict)
 
     def label(self, handout: Handout, slot: Slot) -> str:
         """A graded cell's name in tables."""

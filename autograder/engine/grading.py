@@ -37,7 +37,8 @@ class Grader:
     def __init__(self, assignment: Assignment, server: ForkServer) -> None:
         self._assignment = assignment
         self._server = server
-        self._suite = load_suite(assignment.suite) if assignment.suite else None
+        self._suite = load_suite(assignment.suite, assignment.bulk) if assignment.suite else None
+        self._exercises = {e.name: e for e in self._suite.exercises} if self._suite else {}
         self._runs = Runs(assignment, self._suite, server)
         packages = {module.partition(".")[0] for module in imported_modules(assignment)}
         packages |= set(self._suite.packages if self._suite else ())
@@ -131,7 +132,7 @@ class Grader:
         for index in failed:
             mark = marks[index]
             assert mark is not None
-            name = mark.verdict and mark.verdict.name
+            name = mark.verdict and self._exercises[mark.verdict.name].target
             found = blame.of_function(name, run.calls[name]) if name else causes[index]
             if found:
                 marks[index] = mark.doubted(likeliest(found))

@@ -40,6 +40,7 @@ class Run:
     cells: Sequence[Placed]
     runs: list[CellRun]
     verdicts: tuple[Verdict, ...]
+    # By the name of the function, class or variable.
     calls: Mapping[str, CellRun]
     # The files that were asked for, as they were before any hidden input of the judge's was sent.
     files: Files
@@ -99,11 +100,10 @@ class Runs:
         wanted: Callable[[str], bool] | None,
     ) -> Run:
         assignment, server = self._assignment, self._server
-        is_judged = self._suite and any(slot.role == "check" for slot in handout.slots)
-        suite = self._suite if is_judged else None
+        suite = self._suite.only(handout.exercises) if self._suite else None
         given = assignment.files.keys() - set(assignment.editable)
         preparation = Preparation(
-            tuple(exercise.name for exercise in suite.exercises) if suite else (),
+            suite.answers if suite else (),
             tuple(self._pins[handout.name].items()),
             tuple(name for name in given if name.endswith(".py")),
             leavings.private,
@@ -112,7 +112,7 @@ class Runs:
         private: tuple[str, ...] | None = ()
         try:
             with Session(
-                partial(server.spawn, folder), assignment.cell_seconds, preparation
+                partial(server.spawn, folder), assignment.cell_seconds, preparation, suite
             ) as session:
                 runs = _run_cells(session, cells, patches, assignment.ignored_stderr)
                 if wanted is not None:

@@ -3,48 +3,53 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..wire.values import Opaque
+from ..wire.compounds import is_sparse
+from ..wire.tables import is_table
+from .flaws import Flaw, wrong_kind
+from .plain import key, plain, unwrapped
+from .showing import show
+from .tables import Labels, columns_of, conform_table, split
+
+_USUAL_LABELS = Labels()
 
 
-class Flaw(Exception):
-    """Why an answer is wrong.
-
-    `advice` is always safe to show. `detail` may depend on the input and on the answer, so it is
-    withheld once a hidden input has been sent.
-    """
-
-    def __init__(self, advice: str, detail: str = "") -> None:
-        super().__init__(advice)
-        self.advice = advice
-        self.detail = detail
-
-
-def conform(answer: Any, expected: Any, part: str = "The answer") -> Any:
+def conform(
+    answer: Any, expected: Any, part: str = "The answer", labels: Labels = _USUAL_LABELS
+) -> Any:
     """The answer in the form of `expected`, or a `Flaw` if it does not fit.
 
-    Lists, tuples and arrays are interchangeable, and so are a column and a vector.
+    Lists, tuples and arrays are interchangeable, and so are a column and a vector. Labels count
+    only where the expected answer has them.
     """
-    if expected is None or isinstance(expected, str):
-        if type(answer) is not type(expected):
-            raise _wrong_type(part, answer, "None" if expected is None else "a string")
-        return answer
-    if isinstance(expected, (tuple, list)):
-        return type(expected)(_conform_parts(answer, expected, part))
-    if isinstance(expected, frozenset):
-        return _conform_set(answer, part)
+    if is_table(expected):
+        return conform_table(answer, expected, part, labels)
+    if is_sparse(expected):
+        return _conform_sparse(answer, expected, part)
     if isinstance(expected, dict):
-        if not isinstance(answer, dict) or answer.keys() != expected.keys():
-            raise _wrong_type(part, answer, f"a dict with the keys {list(expected)}")
-        return {key: conform(answer[key], expected[key], f"Item {key!r}") for key in expected}
+        return _conform_dict(answer, expected, part, labels)
+    answer = unwrapped(answer)
+    if isinstance(expected, (tuple, list)):
+        return type(expected)(_conform_parts(answer, expected, part, labels))
+    if isinstance(expected, frozenset):
+        return _conform_set(plain(answer), part)
+    if expected is None or isinstance(expected, str):
+        if not isinstance(answer, type(expected)):
+            raise wrong_kind(part, answer, "None" if expected is None else "a string")
+        return answer
+    if not isinstance(expected, (int, float, np.ndarray)):
+        own, right = key(answer), key(expected)
+        if not (isinstance(own, type(right)) or isinstance(right, type(own))):
+            raise wrong_kind(part, answer, f"a {type(expected).__name__}")
+        return answer
     if isinstance(expected, int):
         # Not by way of an array of floats, which would round a large count.
-        whole = answer.tolist() if isinstance(answer, np.ndarray) else answer
+        whole = answer.tolist() if isinstance(answer, np.ndarray) and answer.size == 1 else answer
         whole = whole[0] if isinstance(whole, (list, tuple)) and len(whole) == 1 else whole
         if isinstance(whole, int):
             return whole
@@ -55,9 +60,10 @@ def conform(answer: Any, expected: Any, part: str = "The answer") -> Any:
 def is_in_form(answer: Any, expected: Any) -> bool:
     """Whether an answer that `conform` accepts already had arrays of the expected shapes."""
     if isinstance(expected, tuple):
-        return all(map(is_in_form, answer, expected))
+        return all(map(is_in_form, unwrapped(answer), expected))
     if isinstance(expected, np.ndarray) and expected.ndim:
-        return isinstance(answer, np.ndarray) and answer.shape == expected.shape
+        is_array = isinstance(answer, np.ndarray) or is_table(answer)
+        return is_array and answer.shape == expected.shape
     return not isinstance(expected, float) or np.ndim(answer) == 0
 
 
@@ -70,37 +76,75 @@ def require_finite(answer: Any, expected: Any) -> None:
 
 
 def arrays(value: Any) -> Iterator[NDArray[np.float64]]:
-    """Each number or array in a value, in order."""
+    """Each number or array in a value, in order. A table's missing values count as 0."""
     if isinstance(value, (tuple, list, dict)):
         for item in value.values() if isinstance(value, dict) else value:
             yield from arrays(item)
     elif isinstance(value, int):
         yield np.array(float(value) if value.bit_length() < 1000 else 1e301 * np.sign(value))
-    elif isinstance(value, (float, np.ndarray)):
+    elif isinstance(value, (float, np.ndarray)) and np.asarray(value).dtype.kind in "biufc":
         yield np.asarray(np.real(value), dtype=float)
+    elif is_table(value):
+        yield from (np.asarray(split(column).numbers, float) for column in columns_of(value))
+    elif is_sparse(value):
+        yield from arrays(value.data)
 
 
-def _conform_parts(answer: Any, expected: Any, part: str) -> Iterator[Any]:
-    is_sequence = isinstance(answer, (tuple, list)) or getattr(answer, "ndim", 0) > 0
+def _conform_dict(answer: Any, expected: dict[Any, Any], part: str, labels: Labels) -> Any:
+    if is_table(answer) and answer.ndim == 1 and len(answer) == len(expected):
+        answer = dict(zip(map(key, answer.index.tolist()), answer.tolist(), strict=True))
+    if not isinstance(answer, dict):
+        raise wrong_kind(part, answer, f"a dict with the keys {show(list(expected))}")
+    own = {key(name): item for name, item in answer.items()}
+    if len(answer) != len(expected) or own.keys() != set(map(key, expected)):
+        keys = f"It has {show(list(answer), 200)}; expected {show(list(expected), 200)}."
+        raise Flaw(f"{part} does not have the expected keys.", keys)
+    conformed = {}
+    for name, item in expected.items():
+        try:
+            conformed[name] = conform(own[key(name)], item, "An item of the answer", labels)
+        except Flaw as flaw:
+            # Not in the advice, since a key may come from a hidden input.
+            flaw.detail = f"Under {show(name)}: {flaw.detail}".removesuffix(": ")
+            raise
+    return conformed
+
+
+def _conform_sparse(answer: Any, expected: Any, part: str) -> Any:
+    if not is_sparse(answer):
+        return type(expected)(_conform_array(answer, expected.shape, part))
+    if answer.shape != expected.shape:
+        detail = f"It has shape {answer.shape}; expected shape {expected.shape}."
+        raise Flaw(f"{part} has the wrong shape.", detail)
+    answer = answer.tocsr(copy=True)
+    answer.sum_duplicates()
+    answer.data = as_numbers(answer.data, part)
+    return type(expected)(answer)
+
+
+def _conform_parts(answer: Any, expected: Any, part: str, labels: Labels) -> Iterator[Any]:
+    is_sequence = isinstance(answer, (tuple, list)) or (
+        isinstance(answer, np.ndarray) and answer.ndim
+    )
     if not is_sequence or len(answer) != len(expected):
         wanted = f"a {type(expected).__name__} of {len(expected)} items"
-        raise _wrong_type(part, answer, wanted)
+        raise wrong_kind(part, answer, wanted)
     for number, (item, expected_item) in enumerate(zip(answer, expected, strict=True), 1):
-        yield conform(item, expected_item, f"Item {number} of the answer")
+        yield conform(item, expected_item, f"Item {number} of the answer", labels)
 
 
 def _conform_set(answer: Any, part: str) -> frozenset[Any]:
     def hashable(item: Any) -> Any:
         item = item.tolist() if isinstance(item, np.ndarray) else item
-        if isinstance(item, dict):
-            raise _wrong_type(part, answer, "a set of numbers or of tuples")
+        if isinstance(item, dict) or not isinstance(item, (list, Hashable)):
+            raise wrong_kind(part, answer, "a set of numbers or of tuples")
         return tuple(map(hashable, item)) if isinstance(item, (list, tuple)) else item
 
     if isinstance(answer, frozenset):
         return answer
     members = hashable(answer)
     if not isinstance(members, tuple) or len(members) > 20_000:
-        raise _wrong_type(part, answer, "a set")
+        raise wrong_kind(part, answer, "a set")
     if len(set(members)) < len(members):
         raise Flaw(f"{part} should be a set, but lists a member twice.")
     return frozenset(members)
@@ -108,9 +152,9 @@ def _conform_set(answer: Any, part: str) -> frozenset[Any]:
 
 def as_numbers(answer: Any, part: str = "The answer") -> NDArray[np.float64]:
     """The answer as an array of real numbers, of whatever shape it has."""
-    wanted = "a number or an array of numbers"
+    wanted, answer = "a number or an array of numbers", plain(answer)
     if not _is_numeric(answer):
-        raise _wrong_type(part, answer, wanted)
+        raise wrong_kind(part, answer, wanted)
     try:
         array = np.array(answer)
         if np.iscomplexobj(array) and (np.abs(array.imag) > 1e-12 * (1 + np.abs(array))).any():
@@ -138,15 +182,3 @@ def _conform_array(answer: Any, shape: tuple[int, ...], part: str) -> NDArray[np
         return array.reshape(shape)
     wanted = f"shape {shape}" if shape else "a single number"
     raise Flaw(f"{part} has the wrong shape.", f"It has shape {array.shape}; expected {wanted}.")
-
-
-def _wrong_type(part: str, answer: Any, wanted: str) -> Flaw:
-    if isinstance(answer, Opaque):
-        actual = f"an object of type {answer.type_name}"
-    elif isinstance(answer, np.ndarray):
-        actual = f"an array of shape {answer.shape}"
-    elif isinstance(answer, (tuple, list)):
-        actual = f"a {type(answer).__name__} of {len(answer)} items"
-    else:
-        actual = "a function" if callable(answer) else f"of type {type(answer).__name__}"
-    return Flaw(f"{part} is not of the kind asked for.", f"It is {actual}; expected {wanted}.")

@@ -11,8 +11,11 @@ from typing import Any
 import numpy as np
 
 from ..wire.messages import Ended, Forbidden, Outcome, Raised, Returned, Undefined
-from .answers import Flaw, arrays, conform
-from .rules import Measure, measure
+from .answers import arrays, conform
+from .comparing import first_difference, pieces
+from .flaws import Flaw
+from .plots import plot_distance
+from .rules import Measure, Rule, measure
 from .suite import FrozenExercise, Trial
 from .verdicts import Status
 
@@ -24,6 +27,7 @@ _RESEMBLANCE = 0.02
 @dataclass(frozen=True, eq=False)
 class Attempt:
     trial: Trial
+    rule: Rule
     outcome: Outcome
     status: Status
     measure: Measure | None = None
@@ -34,18 +38,18 @@ class Attempt:
 
 
 def assess(exercise: FrozenExercise, trial: Trial, outcome: Outcome) -> Attempt:
+    rule = trial.rule or exercise.rule
     match outcome:
         case Returned(value):
-            measures = (
-                measure(exercise.rule, value, answer, trial.args) for answer in trial.answers
-            )
+            measures = (measure(rule, value, answer, trial.args) for answer in trial.answers)
             best = min(measures, key=lambda each: each.excess)
-            return Attempt(trial, outcome, Status.WRONG if best.flaw else Status.PASSED, best)
+            return Attempt(trial, rule, outcome, Status.WRONG if best.flaw else Status.PASSED, best)
         case Raised(failure) if failure.kind == "NotImplementedError" and (
-            not failure.frames or failure.frames[-1].function == exercise.name
+            not failure.frames
+            or failure.frames[-1].function in (exercise.target, *exercise.methods)
         ):
             status = Status.NOT_ATTEMPTED
-        case Undefined(None):
+        case Undefined(failure) if failure is None or failure.kind == "NotImplementedError":
             status = Status.NOT_ATTEMPTED
         case Forbidden():
             status = Status.WRONG
@@ -53,7 +57,7 @@ def assess(exercise: FrozenExercise, trial: Trial, outcome: Outcome) -> Attempt:
             status = Status.OVER_LIMIT
         case _:
             status = Status.CRASHED
-    return Attempt(trial, outcome, status)
+    return Attempt(trial, rule, outcome, status)
 
 
 def known_mistake(attempt: Attempt, others: Sequence[Attempt]) -> str:
@@ -65,7 +69,9 @@ def known_mistake(attempt: Attempt, others: Sequence[Attempt]) -> str:
             continue
         # Many faults raise the same error or give the same 0, so such a match needs the rest of
         # the pattern too: failing only where the mistake fails.
-        is_distinctive = kind == "returned" and _is_distinctive(value)
+        is_distinctive = kind == "returned" and (
+            attempt.rule.has_own_form or _is_distinctive(value)
+        )
         in_step = all(other.passed != (name in other.trial.mistakes) for other in others)
         agreeing = sum(
             _distance(other, *other.trial.mistakes[name]) is not None
@@ -93,27 +99,37 @@ def _distance(attempt: Attempt, kind: str, mistaken: Any) -> float | None:
         return 0.0 if (kind, mistaken) == ("raised", outcome.failure.kind) else None
     if not isinstance(outcome, Returned) or kind != "returned":
         return None
+    rule, right = attempt.rule, attempt.trial.answers[0]
+    if rule.kind == "plot":
+        return plot_distance(outcome.value, mistaken)
+    if rule.has_own_form:
+        return None if measure(rule, outcome.value, mistaken, ()).flaw else 0.0
     try:
-        answer = conform(outcome.value, mistaken)
+        answer = conform(outcome.value, mistaken, labels=rule.labels)
     except Flaw:
         return None
-    if all(type(part) is int for part in (mistaken if isinstance(mistaken, tuple) else [mistaken])):
-        # As floats, large counts that differ by one would look the same.
-        return 0.0 if answer == mistaken else None
-    got, wrong, right = _flat(answer), _flat(mistaken), _flat(attempt.trial.answers[0])
-    if not wrong.size:
-        return 0.0 if isinstance(mistaken, np.ndarray) or answer == mistaken else None
+    # As floats, large counts that differ by one would look the same.
+    are_counts = all(type(n) is int for n in (mistaken if type(mistaken) is tuple else [mistaken]))
+    if first_difference(answer, mistaken, in_numbers=are_counts):
+        return None
+    got, wrong = _numbers(answer, mistaken)
     finite = np.isfinite(wrong)
-    if got.shape != wrong.shape or (np.isfinite(got) != finite).any():
+    if (np.isfinite(got) != finite).any():
         return None
     allowed = 1e-6 * np.abs(wrong[finite]).max(initial=1e-3)
     with contextlib.suppress(Flaw), np.errstate(all="ignore"):
-        comparable = _flat(conform(mistaken, attempt.trial.answers[0]))
-        if finite.all() and comparable.shape == right.shape and np.isfinite(right).all():
-            allowed = _RESEMBLANCE * np.abs(wrong - right).max()
+        off = np.abs(np.subtract(*_numbers(conform(mistaken, right, labels=rule.labels), right)))
+        if np.isfinite(off).all() and off.any():
+            allowed = _RESEMBLANCE * off.max()
     with np.errstate(all="ignore"):
         distance = float(np.abs(got - wrong)[finite].max(initial=0))
     return distance if distance <= allowed else None
+
+
+def _numbers(answer: Any, expected: Any) -> tuple[np.ndarray[Any, Any], np.ndarray[Any, Any]]:
+    pairs = [piece.floats() for piece in pieces(answer, expected) if piece.is_numeric]
+    got, wanted = (np.concatenate([np.empty(0), *(pair[at] for pair in pairs)]) for at in (0, 1))
+    return got, wanted
 
 
 def _is_distinctive(value: Any) -> bool:

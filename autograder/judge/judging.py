@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Protocol
 
+from ..wire.lending import lend
 from ..wire.messages import Call, Ended, Forbidden, Outcome, Returned, Undefined
 from .answers import is_in_form
 from .attempts import Attempt, assess, known_mistake, signature
@@ -28,12 +29,12 @@ def judge(suite: Suite, student: Student) -> tuple[Verdict, ...]:
     for hearing in hearings:
         hearing.try_public()
     # From here on the student's process has seen hidden inputs, and may try to pass them on.
-    faulty: set[str] = set()
+    faulty: list[FrozenExercise] = []
     verdicts = []
     for hearing in hearings:
         hearing.try_hidden()
         if hearing.is_faulty:
-            faulty.add(hearing.exercise.name)
+            faulty.append(hearing.exercise)
         hearing.excuse(faulty)
         verdicts.append(hearing.verdict())
     return tuple(verdicts)
@@ -47,7 +48,7 @@ class _Caller:
         exercise: FrozenExercise,
         packages: tuple[str, ...],
         student: Student,
-        stand_ins: Mapping[str, Callable[..., Any]],
+        stand_ins: Mapping[tuple[str, str], Callable[..., Any]],
     ) -> None:
         self.attempts: list[Attempt] = []
         self.last_word: Attempt | None = None
@@ -65,7 +66,7 @@ class _Caller:
 
     def _attempt(self, trial: Trial) -> Attempt:
         exercise = self._exercise
-        call = Call(exercise.name, trial.args, exercise.bans, self._packages, self._stand_ins)
+        call = exercise.call(trial, self._packages, self._stand_ins)
         seconds = exercise.seconds * (_STAND_IN_SLOWDOWN if self._stand_ins else 1)
         attempt = assess(exercise, trial, self._student.call(call, seconds))
         self.attempts.append(attempt)
@@ -104,13 +105,15 @@ class _Hearing:
         self._failed_in_public = set(self._failures)
         self._find_sample()
         self._showable = list(self._caller.attempts)
-        self._public_report = summarise(self.verdict(), self._has_odd_form())
+        self._public_report = summarise(self.exercise, self.verdict(), self._has_odd_form())
 
     def _has_odd_form(self) -> bool:
-        return not self.exercise.rule.options.get("any_shape") and any(
+        return any(
             not is_in_form(attempt.outcome.value, attempt.trial.answers[0])
             for attempt in self._showable
             if attempt.passed and isinstance(attempt.outcome, Returned)
+            if not (attempt.rule.has_own_form or attempt.rule.options.get("any_shape"))
+            if attempt.trial.drive is None
         )
 
     def try_hidden(self) -> None:
@@ -132,15 +135,21 @@ class _Hearing:
             # Samples earn nothing, so what happens on one must not count against the cases.
             self._sample = self._new_caller({}).first_failure(self.exercise.samples)
 
-    def excuse(self, faulty: set[str]) -> None:
+    def excuse(self, faulty: list[FrozenExercise]) -> None:
         """Try each failed case again with right helpers, so that one mistake is charged once."""
         used = set()
+        helpers = self.exercise.helpers
+        classes = tuple(helper for helper in helpers.values() if isinstance(helper, type))
 
-        def lend(name: str, /, *args: Any, **kwargs: Any) -> Any:
+        def stand_in(name: str, /, *args: Any, **kwargs: Any) -> Any:
             used.add(name)
-            return self.exercise.helpers[name](*args, **kwargs)
+            return lend(helpers[name](*args, **kwargs), classes)
 
-        stand_ins = {name: partial(lend, name) for name in self.exercise.helpers if name in faulty}
+        stand_ins = {
+            (helper.module, helper.target): partial(stand_in, helper.name)
+            for helper in faulty
+            if helper.name in helpers
+        }
         if not stand_ins or not self.is_faulty:
             return
         caller = self._new_caller(stand_ins)
@@ -189,7 +198,7 @@ class _Hearing:
         elif not self.is_faulty:
             explanation = f"{self.exercise.name} is not attempted yet."
         else:
-            explanation = explain_withheld(failure)
+            explanation = explain_withheld(self.exercise, failure)
         mistake = known_mistake(failure, self._caller.attempts)
         hint = self.exercise.hints.get(mistake, "")
         return verdict(failure.status, share, in_public, explanation, mistake, hint)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .answers import Flaw
+from .flaws import Flaw
 from .plot_form import BARS, GUIDES, LINES, Floats, Panel, Series
 from .plot_geometry import (
     Ruler,

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .answers import Flaw
+from .flaws import Flaw
 from .plot_form import BARS, GUIDES, LINES, STEPS, Floats, Panel, Series, is_plot, read_plot
 from .plot_labels import Wording, label_flaws, plain
 from .plot_series import Comparison, Findings

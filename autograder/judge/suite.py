@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..wire.messages import Call
 from .rules import Rule
+
+
+class Drive(NamedTuple):
+    """The author's function that uses the student's object. It runs beside the student's code."""
+
+    # A bundle that defines it, and its key in there.
+    source: str
+    key: str
+    name: str
+    # Those after the student's object.
+    parameters: tuple[str, ...]
+    # Its definition, for students to read. Empty if it is one of ours.
+    text: str
 
 
 @dataclass(frozen=True)
@@ -19,6 +33,9 @@ class Trial:
     # For each known mistake that fails here: ("returned", value) or ("raised", type name).
     mistakes: dict[str, tuple[str, Any]]
     secret: bool
+    # A position in the exercise's `drives`, and a rule in place of the exercise's.
+    drive: int | None = None
+    rule: Rule | None = None
 
 
 @dataclass(frozen=True)
@@ -51,13 +68,57 @@ class FrozenExercise:
     # Small public inputs that earn nothing, to show a student where an answer fails.
     samples: tuple[Trial, ...]
     hints: dict[str, str]
+    # What the notebook, or else the module, calls the answer.
+    target: str
+    module: str = ""
+    is_variable: bool = False
+    # The names of the methods, if it is a class.
+    methods: tuple[str, ...] = ()
+    drives: tuple[Drive, ...] = ()
+    # See `Call.may_loop`.
+    may_loop: tuple[str, ...] | None = None
+
+    def drive_of(self, trial: Trial) -> Drive | None:
+        return None if trial.drive is None else self.drives[trial.drive]
+
+    def call(
+        self,
+        trial: Trial,
+        packages: tuple[str, ...],
+        stand_ins: Mapping[tuple[str, str], Any] | None = None,
+    ) -> Call:
+        drive = self.drive_of(trial)
+        return Call(
+            self.target,
+            trial.args,
+            self.bans,
+            packages,
+            dict(stand_ins or {}),
+            self.module,
+            drive and (drive.source, drive.key),
+            self.is_variable,
+            self.may_loop,
+        )
+
+    def form_only(self) -> FrozenExercise:
+        """A variable with nothing that tells of its value, its rule or its mistakes."""
+        if not self.is_variable:
+            return self
+        form = self.cases[0]
+        assert form.trials[0].rule is not None
+        return replace(self, cases=(replace(form, weight=1),), rule=form.trials[0].rule, hints={})
 
     def public(self) -> FrozenExercise:
+        own = self.form_only()
         cases = tuple(
             replace(case, trials=tuple(trial for trial in case.trials if not trial.secret))
-            for case in self.cases
+            for case in own.cases
         )
-        return replace(self, cases=cases, helpers={})
+        shown = {trial.drive for case in cases for trial in (*case.trials, *self.samples)}
+        drives = (
+            d if at in shown else Drive("", "", "", (), "") for at, d in enumerate(own.drives)
+        )
+        return replace(own, cases=cases, helpers={}, drives=tuple(drives))
 
 
 @dataclass(frozen=True)
@@ -65,6 +126,18 @@ class Suite:
     exercises: tuple[FrozenExercise, ...]
     packages: tuple[str, ...]
 
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """The functions and classes that the notebook itself must define."""
+        return tuple(e.target for e in self.exercises if not (e.is_variable or e.module))
+
+    def only(self, names: Collection[str]) -> Suite:
+        return replace(self, exercises=tuple(e for e in self.exercises if e.name in names))
+
     def public(self) -> Suite:
         """The suite as students get it, with no secret trials and no helpers."""
         return replace(self, exercises=tuple(exercise.public() for exercise in self.exercises))
+
+    def for_practice(self) -> Suite:
+        """A variable has no other inputs to practise on, so a score would give its value away."""
+        return replace(self, exercises=tuple(exercise.form_only() for exercise in self.exercises))

@@ -3,36 +3,39 @@
 from __future__ import annotations
 
 import textwrap
-from functools import partial
-from typing import Any
+from itertools import zip_longest
 
-import numpy as np
-
-from ..wire.messages import Ended, Forbidden, Raised, Returned, Undefined
-from ..wire.values import Opaque
+from ..wire.messages import LOOP, Ended, Forbidden, Raised, Returned, Undefined
 from .attempts import Attempt
+from .plots import describe_plot
+from .showing import show
 from .suite import FrozenExercise
 from .verdicts import CaseVerdict, Status, Verdict
-
-# Up to this many numbers, an array is written out so that it can be pasted into a cell.
-_WRITTEN_OUT = 24
 
 _WITHHELD = {
     Status.WRONG: "It called something that this exercise does not allow.",
     Status.CRASHED: "It raised an error or crashed.",
     Status.NOT_ATTEMPTED: "It is not written for this kind of input.",
 }
+_NO_LOOPS = "This exercise allows none: use operations on whole arrays."
 
 
 def explain(exercise: FrozenExercise, attempt: Attempt, packages: tuple[str, ...]) -> str:
     """Explain an attempt in full. Only for one that was made before any hidden input was sent."""
-    rows = [("Called", _call(exercise, attempt))]
+    rows = _request(exercise, attempt, "Called")
     match attempt.outcome:
+        case Raised(failure) if attempt.status is Status.NOT_ATTEMPTED and failure.frames:
+            method = failure.frames[-1].function
+            name = f"{exercise.target}.{method}" if method in exercise.methods else exercise.name
+            return f"{name} is not attempted yet."
         case _ if attempt.status is Status.NOT_ATTEMPTED:
             return f"{exercise.name} is not attempted yet."
         case Undefined(failure):
+            home = f"importing {exercise.module}" if exercise.module else "its cell"
             lines = failure.lines() if failure else []
-            return "\n".join([f"{exercise.name} is not defined, because its cell fails:", *lines])
+            return "\n".join([f"{exercise.target} is not defined, because {home} fails:", *lines])
+        case Forbidden(name) if name.startswith(LOOP):
+            return f"It runs {name}. {_NO_LOOPS}"
         case Forbidden(name) if name in exercise.bans:
             return f"It calls {name}, which is what this exercise asks you to write."
         case Forbidden(name):
@@ -48,24 +51,29 @@ def explain(exercise: FrozenExercise, attempt: Attempt, packages: tuple[str, ...
             if failure.kind == "NotImplementedError" and failure.frames:
                 rows.append(("Problem", f"It needs {failure.frames[-1].function}: write it first."))
         case Returned(value):
-            rows += [("Returned", show(value)), _expected(exercise, attempt)]
+            if not exercise.is_variable:
+                label = "Drew" if attempt.rule.kind == "plot" else "Returned"
+                rows += [(label, _show_answer(attempt, value)), _expected(attempt)]
             if attempt.measure and (flaw := attempt.measure.flaw):
                 rows.append(("Problem", f"{flaw.advice} {flaw.detail}".strip()))
     return _table(rows)
 
 
-def explain_withheld(attempt: Attempt) -> str:
+def explain_withheld(exercise: FrozenExercise, attempt: Attempt) -> str:
     """Explain an attempt in fixed words, with nothing that the student's code produced."""
-    if attempt.measure and attempt.measure.flaw:
-        return attempt.measure.flaw.advice
+    if attempt.measure and (flaw := attempt.measure.flaw):
+        # A variable has no hidden input for a row's label to come from.
+        return flaw.advice + f" See {flaw.place}." * bool(flaw.place and exercise.is_variable)
     if isinstance(attempt.outcome, Ended) and attempt.outcome.limit:
         return f"It went over the limit of {attempt.outcome.limit}."
+    if isinstance(attempt.outcome, Forbidden) and attempt.outcome.name.startswith(LOOP):
+        return f"It runs {LOOP}. {_NO_LOOPS}"
     return _WITHHELD[attempt.status]
 
 
 def invite(exercise: FrozenExercise, attempt: Attempt) -> str:
     """Show a public input and its expected answer, but not what the student's code returned."""
-    return _table([("Call", _call(exercise, attempt)), _expected(exercise, attempt)])
+    return _table([*_request(exercise, attempt, "Call"), _expected(attempt)])
 
 
 def advise(verdict: Verdict, case: CaseVerdict) -> str:
@@ -84,11 +92,16 @@ def advise(verdict: Verdict, case: CaseVerdict) -> str:
     return "\n\n".join(parts)
 
 
-def summarise(verdict: Verdict, has_odd_form: bool) -> str:
+def summarise(exercise: FrozenExercise, verdict: Verdict, has_odd_form: bool) -> str:
     """The verdict on an exercise's public cases."""
     public = [case.status is Status.PASSED for case in verdict.cases if not case.hidden]
     if verdict.status is Status.NOT_ATTEMPTED:
         return verdict.failed[0].explanation
+    if exercise.is_variable:
+        right = (
+            f"{verdict.name} has the right form. Whether its value is right is not checked here."
+        )
+        return advise(verdict, verdict.failed[0]) if verdict.failed else right
     count = f"{verdict.name}: {sum(public)} of {len(public)} public tests passed."
     if verdict.failed:
         return f"{count}\n\n{advise(verdict, verdict.failed[0])}"
@@ -105,59 +118,32 @@ def hidden_additions(verdict: Verdict) -> list[str]:
     return [case.title for case in verdict.cases if case.hidden]
 
 
-def show(value: Any, room: int = 2000) -> str:
-    """A value as Python source if it is small, and summarised if not."""
-    if isinstance(value, np.ndarray):
-        return _show_array(value)
-    if isinstance(value, (tuple, list, frozenset, dict)):
-        return _show_collection(value, room)
-    if isinstance(value, Opaque):
-        return f"<{value.type_name} object>"
-    if isinstance(value, partial):
-        return f"<function {value.func.__name__}>"
-    if callable(value):
-        return f"<function {getattr(value, '__name__', '')}>"
-    if isinstance(value, int) and value.bit_length() > 2000:
-        return f"<an integer of {value.bit_length():,} bits>"
-    if isinstance(value, float):
-        return repr(float(f"{value:.10g}"))
-    return repr(value[:200] if isinstance(value, str) else value)
+def _request(exercise: FrozenExercise, attempt: Attempt, label: str) -> list[tuple[str, str]]:
+    drive, args = exercise.drive_of(attempt.trial), attempt.trial.args
+    if exercise.is_variable and not (drive and drive.text):
+        return []
+    names = (drive.parameters if drive else exercise.parameters)[: len(args)]
+    arguments = [f"{name}=" * bool(name) + show(value) for name, value in zip_longest(names, args)]
+    # A drive of ours only looks on, so the call that matters is the student's function's.
+    if drive and drive.text:
+        function, arguments = drive.name, [exercise.target, *arguments]
+    else:
+        function = exercise.target
+    call = f"{function}({', '.join(arguments)})"
+    if sum(map(len, arguments)) >= 70 or "\n" in call:
+        lines = (textwrap.indent(f"{argument},", "    ") for argument in arguments)
+        call = "\n".join([f"{function}(", *lines, ")"])
+    return [(label, call), *([("Where", drive.text)] if drive and drive.text else [])]
 
 
-def _show_collection(value: Any, room: int) -> str:
-    shown: list[str] = []
-    for item in value:
-        if room <= 0 or len(shown) >= _WRITTEN_OUT:
-            shown.append(f"... {len(value)} in all")
-            break
-        text = show(item, room)
-        shown.append(f"{text}: {show(value[item], room)}" if isinstance(value, dict) else text)
-        room -= len(shown[-1]) + 2
-    if isinstance(value, tuple):
-        return f"({', '.join(shown)}{',' * (len(shown) == 1)})"
-    if isinstance(value, list):
-        return f"[{', '.join(shown)}]"
-    return f"{{{', '.join(sorted(shown))}}}"
+def _show_answer(attempt: Attempt, value: object) -> str:
+    return describe_plot(value) if attempt.rule.kind == "plot" else show(value)
 
 
-def _show_array(array: np.ndarray[Any, Any]) -> str:
-    if array.ndim == 0 or 0 < array.size <= _WRITTEN_OUT:
-        return f"np.array({show(array.tolist())})"
-    start = ", ".join(f"{number:.4g}" for number in array.flat[:3].tolist())
-    return f"<array of shape {array.shape}: {start}, ...>"
-
-
-def _call(exercise: FrozenExercise, attempt: Attempt) -> str:
-    pairs = zip(exercise.parameters, attempt.trial.args, strict=False)
-    arguments = [f"{name}={show(value)}" for name, value in pairs]
-    if sum(map(len, arguments)) < 70:
-        return f"{exercise.name}({', '.join(arguments)})"
-    return "\n".join([f"{exercise.name}(", *(f"    {argument}," for argument in arguments), ")"])
-
-
-def _expected(exercise: FrozenExercise, attempt: Attempt) -> tuple[str, str]:
-    text = " or ".join(dict.fromkeys(map(show, attempt.trial.answers)))
-    is_unique = exercise.rule.kind in ("close_to", "exactly")
+def _expected(attempt: Attempt) -> tuple[str, str]:
+    answers = (_show_answer(attempt, answer) for answer in attempt.trial.answers)
+    text = " or ".join(dict.fromkeys(answers))
+    is_unique = attempt.rule.kind in ("close_to", "exactly", "plot")
     return "Expected", text if is_unique else f"{text}, or an answer as good"
 
 

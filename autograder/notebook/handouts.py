@@ -22,6 +22,11 @@ class Handout:
     metadata: dict[str, Any] = field(default_factory=dict)
     earlier: tuple[Edition, ...] = ()
 
+    @property
+    def exercises(self) -> set[str]:
+        """The names of the exercises whose check cells it has."""
+        return {slot.exercise for slot in self.slots if slot.exercise}
+
     def repair(self, cells: Sequence[Cell]) -> Repair:
         """A submission's cells in this handout's slots, whichever edition they came from."""
         if self.earlier and (best := likeliest_edition((self.slots, *self.earlier), cells)):

@@ -67,6 +67,14 @@ def names(source: str) -> Names:
     return Names(bound, frozenset(needed))
 
 
+def may_bind(source: str, name: str) -> bool:
+    """Whether the cell defines or assigns the global `name`, or would if it had no syntax error."""
+    written = rf"^\s*(?:(?:def|class)\s+{name}\b|{name}\s*=[^=])"
+    return name in names(source).bound or (
+        parse(source) is None and re.search(written, source, re.M) is not None
+    )
+
+
 def changed_names(code: ast.AST, *, by_methods: bool = True) -> set[str]:
     """The variables that `code` sets, or changes in place as `table.loc[0] = row` does.
 

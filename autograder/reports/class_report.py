@@ -60,7 +60,7 @@ def draw_report(
     scored = {student: scores for student, scores in everyone.items() if scores.is_current}
     totals = [scores.total for scores in scored.values()]
     answers = {student: scores.record.answers for student, scores in scored.items()}
-    suite = load_suite(assignment.suite).exercises if assignment.suite else ()
+    suite = load_suite(assignment.suite, assignment.bulk).exercises if assignment.suite else ()
     exercises = {exercise.name: exercise for exercise in suite}
     rows, mistakes, unnamed = [], [], []
     stubs, model, in_reference = {}, {}, {}

@@ -13,16 +13,18 @@ import inspect
 import pkgutil
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
 from ..wire.bundles import BUNDLE_MODULE
 from .failures import place_of
+from .loops import Loops
 
 # Always allowed: these packages only display things, or are parts of the usual packages.
 HARMLESS = {"IPython", "ipykernel", "ipywidgets", "matplotlib_inline", "tqdm"}
 HARMLESS |= {"cycler", "dateutil", "mpl_toolkits", "pyarrow", "pylab", "pytz", "typing_extensions"}
+DRIVE_FILE = "<drive>"
 _OUR_PACKAGE = __name__.partition(".")[0]
 _HEAP_TYPE = 1 << 9
 
@@ -31,10 +33,26 @@ class ForbiddenCall(Exception):
     """Ends a call that can no longer earn anything."""
 
 
+def is_loaded(name: str) -> bool:
+    """Whether the module of a banned function, or of a banned method's class, is imported."""
+    owner = name.rpartition(".")[0]
+    module, _, member = owner.rpartition(".")
+    return owner in sys.modules or (member[:1].isupper() and module in sys.modules)
+
+
 class Watch:
     """Watches one call. Afterwards `caught` names the first forbidden thing the answer used."""
 
-    def __init__(self, bans: Sequence[str], packages: Sequence[str], folder: str) -> None:
+    def __init__(
+        self,
+        bans: Sequence[str],
+        packages: Sequence[str],
+        folder: str,
+        may_loop: Collection[str] | None = None,
+    ) -> None:
+        self._loops = None if may_loop is None else Loops(may_loop, folder, self._catch)
+        # For a banned method, the code of the decorators around it.
+        self._wrappers: dict[CodeType, set[object]] = {}
         self.caught: str | None = None
         self._bans = bans
         self._allowed = {*packages, *HARMLESS, _OUR_PACKAGE, BUNDLE_MODULE, "__main__"}
@@ -50,11 +68,13 @@ class Watch:
         return package in self._allowed or package in sys.stdlib_module_names
 
     @contextlib.contextmanager
-    def active(self, namespace: dict[str, Any]) -> Iterator[None]:
+    def active(self, namespaces: Collection[dict[str, Any]]) -> Iterator[None]:
+        """`namespaces` are those of the notebook and of the modules beside it."""
         with self._undo:
             for name in self._bans:
-                self._ban(name, namespace)
-            self._arm_foreign(namespace)
+                self._ban(name, namespaces)
+            for namespace in namespaces:
+                self._arm_foreign(namespace)
             self._replace(vars(builtins), "__import__", self._on_import)
             gc.callbacks.append(self._on_collection)
             self._undo.callback(gc.callbacks.remove, self._on_collection)
@@ -71,15 +91,17 @@ class Watch:
     def _tripwire(self, name: str) -> Callable[..., NoReturn]:
         return lambda *args, **kwargs: self._catch(name)
 
-    def _ban(self, name: str, namespace: dict[str, Any]) -> None:
+    def _ban(self, name: str, namespaces: Collection[dict[str, Any]]) -> None:
         target = pkgutil.resolve_name(name)
         body = inspect.unwrap(target.__init__ if inspect.isclass(target) else target)
-        if inspect.isfunction(body):
-            self._banned_code[body.__code__] = name
-            return
         package = name.rpartition(".")[0]
+        if inspect.isfunction(body := getattr(body, "__func__", body)):
+            self._banned_code[body.__code__] = name
+            if package not in sys.modules:
+                self._wrappers[body.__code__] = set(_decorators(target))
+            return
         homes = [vars(module) for key, module in list(sys.modules.items()) if _within(key, package)]
-        for home in (namespace, *homes):
+        for home in (*namespaces, *homes):
             for alias in [key for key, value in home.items() if value is target]:
                 self._replace(home, alias, self._tripwire(name))
 
@@ -118,12 +140,21 @@ class Watch:
         # Finalisers run on top of the student's frame, but the student did not call them.
         self._is_collecting = phase == "start"
 
-    def _on_call(self, frame: FrameType, event: str, argument: object) -> None:
+    def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
+        if frame.f_code not in self._cleared:
+            self._look_at(frame)
+        return self._loops and self._loops.on_call(frame, _is_judges(frame.f_back))
+
+    def _look_at(self, frame: FrameType) -> None:
         code = frame.f_code
-        if code in self._cleared:
-            return
         if code in self._banned_code:
-            self._catch(self._banned_code[code])
+            # A class's other methods use a banned one freely: `nunique` calls `apply`.
+            caller = frame.f_back
+            while caller and caller.f_code in self._wrappers.get(code, ()):
+                caller = caller.f_back
+            if code not in self._wrappers or (caller and place_of(caller, self._folder)):
+                self._catch(self._banned_code[code])
+            return
         module = frame.f_globals.get("__name__")
         if (
             not isinstance(module, str)
@@ -134,7 +165,7 @@ class Watch:
         ):
             self._cleared.add(code)
         elif (caller := frame.f_back) is not None and not self._is_collecting:
-            is_students = place_of(caller, self._folder) or caller.f_code.co_name == "_call_answer"
+            is_students = place_of(caller, self._folder) or _is_judges(caller)
             # Other gc callbacks can run outside `_is_collecting`, and are not the student's calls.
             if is_students and not any(getattr(f, "__code__", None) is code for f in gc.callbacks):
                 self._catch(module.partition(".")[0])
@@ -155,6 +186,18 @@ class _Absent:
 
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
         self._tripwire()
+
+
+def _is_judges(frame: FrameType | None) -> bool:
+    """Whether `frame` calls what the student gave as the answer."""
+    code = frame and frame.f_code
+    return code is not None and (code.co_name == "_call_answer" or code.co_filename == DRIVE_FILE)
+
+
+def _decorators(function: object) -> Iterator[object]:
+    while hasattr(function, "__wrapped__"):
+        yield getattr(function, "__code__", None)
+        function = function.__wrapped__
 
 
 def _compiled_origin(value: object) -> str | None:

@@ -1,55 +1,75 @@
-"""Call one of the student's functions and report what happened."""
+"""Get one answer from the student's code and report what happened."""
 
 from __future__ import annotations
 
+import contextlib
 import copy
+import importlib
 import re
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+from ..notebook.names import may_bind
+from ..wire.bundles import run_bundle
+from ..wire.lending import borrowing
 from ..wire.limits import MAX_ITEMS
 from ..wire.messages import Call, Failure
-from .bans import Watch
+from .bans import DRIVE_FILE, Watch, is_loaded
 from .failures import describe
+from .own_modules import own_modules
+
+Namespace = dict[str, Any]
+# The source and the error of each cell that failed.
+Broken = Sequence[tuple[str, Failure]]
 
 
 def perform(
-    call: Call, namespace: dict[str, Any], folder: str, broken: Sequence[tuple[str, Failure]] = ()
+    call: Call, namespace: Namespace, folder: str, broken: Broken = ()
 ) -> tuple[str, object]:
-    """Return what `parse_outcome` reads. `broken` holds each failed cell's source and error."""
-    if not callable(namespace.get(call.name)):
-        defines = re.compile(rf"^\s*def\s+{call.name}\b", re.M)
-        return "undefined", next((f for source, f in broken[::-1] if defines.search(source)), None)
+    """Return what `parse_outcome` reads. `namespace` is the notebook's."""
+    try:
+        home = vars(importlib.import_module(call.module)) if call.module else namespace
+    except BaseException as error:
+        return "undefined", describe(error, folder)
+    answer = home.get(call.name)
+    if answer is None or answer is Ellipsis or not (call.is_variable or callable(answer)):
+        failed = (
+            f for source, f in broken[::-1] if not call.module and may_bind(source, call.name)
+        )
+        return "undefined", next(failed, None)
+    if call.is_variable:
+        try:
+            return "returned", _call_answer(_drive(*call.drive), [answer]) if call.drive else answer
+        except BaseException as error:
+            return "raised", describe(error, folder)
     # Importing a banned function's module is slow, so only the loaded ones are watched. If the
     # answer loads another, the call is made again.
-    loaded = tuple(name for name in call.bans if name.rpartition(".")[0] in sys.modules)
+    loaded = tuple(filter(is_loaded, call.bans))
     if loaded == call.bans:
-        return _watched(call, namespace, folder, broken)
+        return _watched(call, home, namespace, folder, broken)
     first_try = call._replace(bans=loaded, args=copy.deepcopy(call.args))
-    outcome = _watched(first_try, namespace, folder, broken)
-    if sum(name.rpartition(".")[0] in sys.modules for name in call.bans) > len(loaded):
+    outcome = _watched(first_try, home, namespace, folder, broken)
+    if sum(map(is_loaded, call.bans)) > len(loaded):
         return perform(call, namespace, folder, broken)
     return outcome
 
 
 def _watched(
-    call: Call, namespace: dict[str, Any], folder: str, broken: Sequence[tuple[str, Failure]]
+    call: Call, home: Namespace, notebook: Namespace, folder: str, broken: Broken
 ) -> tuple[str, object]:
-    watch = Watch(call.bans, call.packages, folder)
-    replaced = {name: namespace[name] for name in call.stand_ins if name in namespace}
-    namespace.update(call.stand_ins)
-    try:
-        with watch.active(namespace):
-            try:
-                outcome = "returned", _call_answer(namespace[call.name], call.args)
-            except BaseException as error:
-                outcome = "raised", error
-    finally:
-        for name in call.stand_ins:
-            namespace.pop(name, None)
-        namespace.update(replaced)
+    watch = Watch(call.bans, call.packages, folder, call.may_loop)
+    drive = _drive(*call.drive) if call.drive else None
+    namespaces = {name: vars(module) for name, module in own_modules(folder).items()}
+    namespaces[""] = notebook
+    with _standing_in(call, home, namespaces), watch.active(namespaces.values()):
+        try:
+            answer = home[call.name]
+            function, args = (drive, (answer, *call.args)) if drive else (answer, call.args)
+            outcome = "returned", _call_answer(function, args)
+        except BaseException as error:
+            outcome = "raised", error
     if watch.caught is not None:
         return "forbidden", watch.caught
     if outcome[0] == "returned":
@@ -60,13 +80,43 @@ def _watched(
     return "raised", describe(outcome[1], folder)
 
 
+@contextlib.contextmanager
+def _standing_in(
+    call: Call, home: Namespace, namespaces: Mapping[str, Namespace]
+) -> Iterator[None]:
+    """Replace each helper where it is defined, and wherever it was imported to."""
+    with contextlib.ExitStack() as undo:
+        for (module, name), stand_in in call.stand_ins.items():
+            if module not in namespaces:
+                continue
+            own = namespaces[module].get(name)
+            places = [(namespaces[module], name)]
+            for namespace in namespaces.values() if callable(own) else ():
+                places += [(namespace, alias) for alias, v in namespace.items() if v is own]
+            for namespace, alias in places:
+                if namespace is home and alias == call.name:
+                    continue
+                if alias in namespace:
+                    undo.callback(namespace.__setitem__, alias, namespace[alias])
+                else:
+                    undo.callback(namespace.pop, alias, None)
+                namespace[alias] = borrowing(stand_in)
+        yield
+
+
+@lru_cache(maxsize=64)
+def _drive(source: str, key: str) -> Callable[..., object]:
+    drive: Callable[..., object] = run_bundle(source, DRIVE_FILE)[key]
+    return drive
+
+
 def _call_answer(function: Callable[..., object], args: Sequence[object]) -> Any:
     answer = function(*args)
     # A generator does its work as it is read, which must happen while it is watched.
     return list(islice(answer, MAX_ITEMS + 1)) if isinstance(answer, Iterator) else answer
 
 
-def _missing_package(error: BaseException, broken: Sequence[tuple[str, Failure]]) -> str | None:
+def _missing_package(error: BaseException, broken: Broken) -> str | None:
     """The missing package behind a NameError, if a cell failed to import the undefined name."""
     if isinstance(error, NameError) and error.name:
         for _, failure in broken:

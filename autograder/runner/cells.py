@@ -40,7 +40,7 @@ class CellRunner:
         self, shell: Shell, guard: Guard, folder: str, note_line: Callable[[int], None]
     ) -> None:
         self.namespace: dict[str, Any] = shell.user_ns
-        # The source and first error of each cell that failed.
+        # The source and first error of each cell that failed, if a student may see that.
         self.broken: list[tuple[str, Failure]] = []
         # numpy and decimal keep their settings in context variables, which must outlast a cell.
         self.context = contextvars.copy_context()
@@ -123,9 +123,8 @@ class CellRunner:
         self._guard.watch_new_modules()
         self.context = contextvars.copy_context()
         failures = tuple(describe(error, self._folder) for error in errors)
-        if failures:
-            self.broken.append((step.source, failures[0]))
         if failures and not self.secrecy.is_private:
+            self.broken.append((step.source, failures[0]))
             last = errors[0]
             sys.last_type, sys.last_value, sys.last_traceback = type(last), last, last.__traceback__
         value, mask = _as_score(result.result) if is_test else (None, "")

@@ -14,7 +14,7 @@ from types import FrameType
 
 from ..wire.messages import MAX_DENIALS, MAX_FRAMES, MAX_MESSAGE, Denial, Failure, Frame
 
-_OURS = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+OUR_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _CELL_FILE = re.compile(r"ipykernel_0.(cell_\d+)_\w+\.py$")
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _NETWORK = (errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ECONNREFUSED, errno.EADDRNOTAVAIL)
@@ -32,15 +32,19 @@ def cell_of(filename: str) -> str | None:
 def place_of(frame: FrameType, folder: str) -> str | None:
     """The cell, or the file in `folder`, that `frame` runs. None for a library or for mlgrader."""
     filename = frame.f_code.co_filename
-    if cell := cell_of(filename):
-        return cell
-    if filename.startswith(_OURS) or "site-packages" in filename[len(folder) :]:
-        return None
-    if filename.startswith(folder + os.sep):
-        return filename[len(folder) + 1 :]
-    if frame.f_globals.get("__name__") == "__main__" and not filename.startswith("<frozen"):
-        return "your cell"
-    return None
+    if place := _place_of_file(filename, folder):
+        return place
+    is_main = frame.f_globals.get("__name__") == "__main__" and not filename.startswith("<frozen")
+    return "your cell" if is_main and not _is_installed(filename, folder) else None
+
+
+def _place_of_file(filename: str, folder: str) -> str | None:
+    is_own = filename.startswith(folder + os.sep) and not _is_installed(filename, folder)
+    return cell_of(filename) or (filename[len(folder) + 1 :] if is_own else None)
+
+
+def _is_installed(filename: str, folder: str) -> bool:
+    return filename.startswith(OUR_FOLDER) or "site-packages" in filename[len(folder) :]
 
 
 def describe(error: BaseException, folder: str) -> Failure:
@@ -53,7 +57,7 @@ def describe(error: BaseException, folder: str) -> Failure:
         message = str(error)
     except Exception:
         message = ""
-    if isinstance(error, SyntaxError) and (place := cell_of(error.filename or "")):
+    if isinstance(error, SyntaxError) and (place := _place_of_file(error.filename or "", folder)):
         frames.append(Frame(place, error.lineno or 1, "<module>", (error.text or "").strip()))
         message = error.msg
     # The first frame says which line of a test failed; the last ones say why.

@@ -118,12 +118,13 @@ class Runner:
             cells.reopen_streams()
 
         def call(*request: Any) -> object:
-            undo_scratch_work()
+            call = Call(*request)
+            # A variable is read while cells are still to run.
+            if not call.is_variable:
+                undo_scratch_work()
             write_progress(progress, 0)
             sys.meta_path.insert(0, notice)
-            outcome = cells.context.run(
-                perform, Call(*request), cells.namespace, folder, cells.broken
-            )
+            outcome = cells.context.run(perform, call, cells.namespace, folder, cells.broken)
             sys.meta_path.remove(notice)
             cells.exit_if_forked()
             self._shell.collector.take()
@@ -131,7 +132,7 @@ class Runner:
 
         services: dict[str, Function] = {"prepare": prepare, "run_cell": run_cell, "call": call}
         services["private_files"] = lambda: tuple(cells.secrecy.files)
-        peer = Peer(Streams(incoming, outgoing), services)
+        peer = Peer(Streams(incoming, outgoing), services, takes_bulk=True)
         with contextlib.suppress(EOFError):
             peer.answer_forever()
 

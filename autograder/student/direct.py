@@ -13,40 +13,41 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..runner.calls import perform
-from ..wire.messages import Call, Ended, Failure, Outcome, Raised, parse_outcome
-from ..wire.values import WireError, round_trip
+from ..wire.limits import MAX_TRUSTED_BYTES
+from ..wire.messages import Call, Ended, Failure, Outcome, Raised, Undefined, parse_outcome
+from ..wire.values import round_trip
 from .clock import overrun
 
 
+class Overrun(Exception):
+    """Its message is the cause, in words for the student."""
+
+
 class DirectStudent:
-    """A `Student` whose functions are in `namespace`. Use it from the main thread."""
+    """A `Student` whose answers are in `namespace`. Use it from the main thread."""
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
 
     def call(self, call: Call, seconds: float) -> Outcome:
-        causes: list[str] = []
+        call = call._replace(args=round_trip(call.args, limit=MAX_TRUSTED_BYTES))
         try:
-            with _watchdog(seconds, causes), _quietly():
-                reply = perform(
-                    call._replace(args=round_trip(call.args)), self._namespace, os.getcwd()
-                )
-        except KeyboardInterrupt:
-            if not causes:
-                raise
-        if causes:
-            return Ended(causes[0], limit="time")
+            with time_limit(seconds), quietly():
+                reply = perform(call, self._namespace, os.getcwd())
+        except Overrun as cause:
+            return Ended(str(cause), limit="time")
         try:
             outcome = parse_outcome(round_trip(reply))
-        except WireError as error:
+        except Exception as error:
             return Raised(Failure("Unusable answer", str(error)))
-        if isinstance(outcome, Raised) and outcome.failure.kind == "KeyboardInterrupt":
+        failure = outcome.failure if isinstance(outcome, (Raised, Undefined)) else None
+        if failure and failure.kind == "KeyboardInterrupt":
             raise KeyboardInterrupt
         return outcome
 
 
 @contextlib.contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     class Discard(io.StringIO):
         def write(self, text: str) -> int:
             return len(text)
@@ -61,7 +62,9 @@ def _quietly() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _watchdog(seconds: float, causes: list[str]) -> Iterator[None]:
+def time_limit(seconds: float) -> Iterator[None]:
+    """Interrupts the main thread, and then raises `Overrun`."""
+    causes: list[str] = []
     done = threading.Event()
     began = time.monotonic()
 
@@ -74,7 +77,13 @@ def _watchdog(seconds: float, causes: list[str]) -> Iterator[None]:
     thread = threading.Thread(target=watch, daemon=True)
     thread.start()
     try:
-        yield
-    finally:
-        done.set()
-        thread.join()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+    except KeyboardInterrupt:
+        if not causes:
+            raise
+    if causes:
+        raise Overrun(causes[0])

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
+import importlib
+import linecache
 import os
 import sys
-from dataclasses import replace
+from collections.abc import Iterator
 
 from ..judge.judging import judge
+from ..runner.own_modules import own_modules
 from .direct import DirectStudent
 from .release import load_release
 
@@ -23,14 +27,28 @@ def check(name: str) -> float | None:
         # Only the public tests are here. nbgrader would record an error as a zero, but it
         # refuses to record a score that is above the cell's points.
         return float("inf")
-    suite = load_release().suite
-    exercises = tuple(exercise for exercise in suite.exercises if exercise.name == name)
-    if not exercises:
+    suite = load_release().suite.only([name])
+    if not suite.exercises:
         raise ValueError(f"There is no exercise {name!r} in this assignment.")
-    [verdict] = judge(
-        replace(suite, exercises=exercises), DirectStudent(vars(sys.modules["__main__"]))
-    )
+    with _modules_as_saved() if suite.exercises[0].module else contextlib.nullcontext():
+        [verdict] = judge(suite, DirectStudent(vars(sys.modules["__main__"])))
     if verdict.failed:
         raise NotYetRight(verdict.public_report)
     print(verdict.public_report)
     return None
+
+
+@contextlib.contextmanager
+def _modules_as_saved() -> Iterator[None]:
+    """The notebook may hold a module as it was before the student's last edit."""
+    loaded = {name: sys.modules.pop(name) for name in own_modules(os.getcwd())}
+    importlib.invalidate_caches()
+    linecache.checkcache()
+    was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = was_off
+        for name in own_modules(os.getcwd()):
+            del sys.modules[name]
+        sys.modules.update(loaded)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -14,34 +15,46 @@ from ..judge.session import Session, TooManyRestarts
 from ..judge.suite import FrozenExercise
 from ..judge.verdicts import Status, Verdict
 from ..judge.wording import advise, hidden_additions
+from ..notebook.cells import Slot
+from ..notebook.comments import without_comments
+from ..notebook.handouts import Handout
 from ..notebook.locating import NotLocated, is_notebook, locate
 from ..notebook.repair import Repair
-from ..wire.messages import Preparation
+from ..wire.messages import CellRun, Preparation
 from .process import LocalKernel
 from .release import Release, load_release
 
 
 class Bench:
-    """Runs the notebook once, and judges each exercise when a test first asks for it."""
+    """Runs one notebook once, and judges each exercise when a test first asks for it."""
 
-    def __init__(self, release: Release) -> None:
+    def __init__(self, release: Release, handout: Handout) -> None:
         self.verdicts: dict[str, Verdict] = {}
         self.cell_errors: list[str] = []
+        self.assert_runs: dict[str | None, CellRun] = {}
         self._release = release
-        answers = Preparation(tuple(exercise.name for exercise in release.suite.exercises))
-        self.session = Session(partial(LocalKernel, release.folder), release.cell_seconds, answers)
+        self._handout = handout
+        self._suite = suite = release.suite.only(handout.exercises)
+        start = partial(LocalKernel, release.folder)
+        self.session = Session(start, release.cell_seconds, Preparation(suite.answers), suite)
 
     def run_notebook(self) -> None:
-        for number, placed in enumerate(_find_notebook(self._release).cells, 1):
-            for failure in self.session.run(placed, number).failures[:1]:
-                if failure.kind != "NotImplementedError":
-                    self.cell_errors.append("\n".join(failure.lines()))
+        found = _find_notebook(self._release.folder, self._handout, self._release.handouts)
+        for number, placed in enumerate(found.cells, 1):
+            run = self.session.run(placed, number)
+            if placed.slot and placed.slot.role == "test":
+                self.assert_runs[placed.slot.released.grade_id] = run
+            elif run.failures and run.failures[0].kind != "NotImplementedError":
+                self.cell_errors.append("\n".join(run.failures[0].lines()))
 
-    def verdict(self, exercise: FrozenExercise) -> Verdict:
-        if exercise.name not in self.verdicts:
-            suite = replace(self._release.suite, exercises=(exercise,))
-            [self.verdicts[exercise.name]] = judge(suite, self.session)
-        return self.verdicts[exercise.name]
+    def verdict(self, name: str) -> Verdict:
+        if name not in self.verdicts:
+            [self.verdicts[name]] = judge(self._suite.only([name]), self.session)
+        return self.verdicts[name]
+
+    @property
+    def variables(self) -> list[str]:
+        return [e.name for e in self._suite.exercises if e.is_variable and e.name in self.verdicts]
 
 
 class _Summary:
@@ -60,34 +73,53 @@ class _Summary:
             for verdict in passed:
                 for title in hidden_additions(verdict):
                     terminalreporter.write_line(f"{verdict.name}: {title}")
+        if self._bench.variables:
+            terminalreporter.write_sep("-", "checked for their form only, not for their value")
+            terminalreporter.write_line(", ".join(self._bench.variables))
 
 
 def collect_tests() -> dict[str, object]:
     """What a test module must hold."""
     release = load_release()
 
-    @pytest.fixture(scope="module", name="notebook")
-    def notebook(request: pytest.FixtureRequest) -> Iterator[Bench]:
-        bench = Bench(release)
-        request.config.pluginmanager.register(_Summary(bench))
-        with bench.session:
-            try:
-                bench.run_notebook()
-            except (NotLocated, TooManyRestarts) as error:
-                problem = f"The notebook cannot be tested: {error}."
-            else:
-                yield bench
-                return
-        pytest.fail(problem, pytrace=False)
+    @pytest.fixture(scope="module", name="notebooks")
+    def notebooks(request: pytest.FixtureRequest) -> Iterator[Callable[[Handout], Bench]]:
+        """Gives a notebook's bench, and runs the notebook when it is first asked for."""
+        benches: dict[str, Bench | str] = {}
 
-    tests = {f"test_{exercise.name}": _test_of(exercise) for exercise in release.suite.exercises}
-    return {"notebook": notebook, **tests}
+        def bench_of(handout: Handout) -> Bench:
+            if handout.name not in benches:
+                benches[handout.name] = bench = Bench(release, handout)
+                request.config.pluginmanager.register(_Summary(bench))
+                sessions.enter_context(bench.session)
+                try:
+                    bench.run_notebook()
+                except (NotLocated, TooManyRestarts) as error:
+                    benches[handout.name] = f"The notebook cannot be tested: {error}."
+            if isinstance(found := benches[handout.name], str):
+                pytest.fail(found, pytrace=False)
+            return found
+
+        with contextlib.ExitStack() as sessions:
+            yield bench_of
+
+    tests: dict[str, object] = {"notebooks": notebooks}
+    for handout in release.handouts:
+        for exercise in release.suite.only(handout.exercises).exercises:
+            tests[f"test_{exercise.name}"] = _test_of_exercise(handout, exercise)
+    for handout in release.handouts:
+        for slot in handout.slots:
+            if slot.role == "test" and not slot.is_skipped and without_comments(slot.source):
+                name = f"test_{str(slot.released.grade_id).removeprefix('test_')}"
+                name += f"_in_{handout.name}" * (name in tests)
+                tests[name] = _test_of_asserts(handout, slot)
+    return tests
 
 
-def _test_of(exercise: FrozenExercise) -> Callable[..., None]:
+def _test_of_exercise(handout: Handout, exercise: FrozenExercise) -> Callable[..., None]:
     @pytest.mark.parametrize("case", [case.name for case in exercise.cases if not case.hidden])
-    def test(notebook: Bench, case: str) -> None:
-        verdict = notebook.verdict(exercise)
+    def test(notebooks: Callable[[Handout], Bench], case: str) -> None:
+        verdict = notebooks(handout).verdict(exercise.name)
         for failed in verdict.failed:
             if failed.name == case:
                 pytest.fail(advise(verdict, failed), pytrace=False)
@@ -95,20 +127,33 @@ def _test_of(exercise: FrozenExercise) -> Callable[..., None]:
     return test
 
 
-def _find_notebook(release: Release) -> Repair:
+def _test_of_asserts(handout: Handout, slot: Slot) -> Callable[..., None]:
+    def test(notebooks: Callable[[Handout], Bench]) -> None:
+        run = notebooks(handout).assert_runs[slot.released.grade_id]
+        if run.failures:
+            pytest.fail("\n".join(run.failures[0].lines()), pytrace=False)
+        if run.value is False:
+            pytest.fail("The cell ends in False.", pytrace=False)
+
+    return test
+
+
+def _find_notebook(folder: Path, handout: Handout, handouts: tuple[Handout, ...]) -> Repair:
     """The notebook under its own name if that has work in it, since students keep copies about.
 
     Otherwise the one that the grader would take from this folder.
     """
-    name = release.handout.name
+    name = handout.name
 
-    def among(*files: str) -> Repair:
-        contents = {file: (release.folder / file).read_bytes() for file in files}
-        return locate(name, [release.handout], contents)[name].repair
+    def among(candidates: tuple[Handout, ...], *files: str) -> Repair:
+        found = locate(name, candidates, {file: (folder / file).read_bytes() for file in files})
+        if name not in found:
+            raise NotLocated(f"{name}.ipynb is not in {folder}")
+        return found[name].repair
 
-    files = [path.name for path in release.folder.iterdir() if path.is_file()]
-    if f"{name}.ipynb" in files and not (own := among(f"{name}.ipynb")).is_untouched:
+    files = [path.name for path in folder.iterdir() if path.is_file()]
+    if f"{name}.ipynb" in files and not (own := among((handout,), f"{name}.ipynb")).is_untouched:
         return own
     if not any(map(is_notebook, files)):
-        raise NotLocated(f"{name}.ipynb is not in {release.folder}")
-    return among(*filter(is_notebook, files))
+        raise NotLocated(f"{name}.ipynb is not in {folder}")
+    return among(handouts, *filter(is_notebook, files))

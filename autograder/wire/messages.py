@@ -33,6 +33,8 @@ DISPLAY_TYPES = (
 )
 # A `Step` with these patches keeps whatever it changes in the watched libraries.
 ALL_PATCHES = ("*",)
+# How the name of a `Forbidden` starts, if it is a loop.
+LOOP = "a Python loop"
 
 
 def is_base64(text: str) -> bool:
@@ -187,7 +189,7 @@ class Raised:
 
 @dataclass(frozen=True)
 class Undefined:
-    """There is no such function. `failure` is the error in the cell that should define it."""
+    """There is no such answer. `failure` is the error in the code that should define it."""
 
     failure: Failure | None
 
@@ -227,7 +229,7 @@ def parse_outcome(data: object) -> Outcome:
 class Preparation(NamedTuple):
     """What the runner is told before the first cell."""
 
-    # The functions that will be called after the last cell.
+    # The functions and classes that will be called after the last cell.
     answers: tuple[str, ...] = ()
     # See `runner.guard.Guard.pin`.
     pins: tuple[tuple[str, str], ...] = ()
@@ -255,11 +257,20 @@ class Step(NamedTuple):
 
 
 class Call(NamedTuple):
-    """A request to call one of the notebook's functions."""
+    """A request for one answer."""
 
     name: str
     args: tuple[Any, ...]
     bans: tuple[str, ...]
     packages: tuple[str, ...]
-    # The judge's right versions of helper functions, which replace the notebook's during this call.
-    stand_ins: dict[str, Any]
+    # The judge's right versions of helpers, by module and name. They replace the student's during
+    # this call.
+    stand_ins: dict[tuple[str, str], Any]
+    # Where the answer is, if not in the notebook.
+    module: str = ""
+    # A bundle, and the key of the function in it that is given the answer and then `args`.
+    drive: tuple[str, str] | None = None
+    # Whether the answer is read and not called.
+    is_variable: bool = False
+    # If Python loops are forbidden, the functions that may have them all the same.
+    may_loop: tuple[str, ...] | None = None

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from nbclient import NotebookClient
 
-from autograder.authoring.proof import model_namespace
+from autograder.authoring.model import run_source
 from autograder.course.build.scaffolding import SHIPPED
 from autograder.reports.markup import markdown
 from tests.support.courses import environment, mlgrader, shell
@@ -64,7 +64,9 @@ def test_its_docstring_examples_are_true(desk, monkeypatch):
     labels = [
         (cell.source, cell.metadata.nbgrader) for cell in cells if "nbgrader" in cell.metadata
     ]
-    namespace = model_namespace(source for source, label in labels if not label.grade)
+    namespace = {"__name__": "__main__"}
+    for source in (source for source, label in labels if not label.grade):
+        run_source(source, "<cell>", namespace)
     number = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*(?:e[+-]?\d+)?|inf)|True|False|None")
     for name in (label.grade_id for _, label in labels if label.solution):
         examples = doctest.DocTestParser().get_examples(namespace[name].__doc__)

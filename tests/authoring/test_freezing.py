@@ -99,7 +99,7 @@ def test_each_function_gets_its_own_copy_and_only_failing_mistakes_are_kept(load
     ("source", "reason"),
     [
         (ONE + case("a", "None"), "line 4: in the exercise f, TypeError"),
-        (ONE + case("a", "[object()]"), "only plain data and functions"),
+        (ONE + case("a", "[object()]"), "line 6: .* object, which is not data"),
         (ONE + case("a") + "e.bans = ['math.sqirt']", "sqirt"),
         (
             ONE + case("a") + "e.rule = satisfies(lambda *args: [(True, 'Never.')])",

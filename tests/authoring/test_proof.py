@@ -1,8 +1,10 @@
 import pytest
 
 from autograder.authoring.freezing import freeze
+from autograder.authoring.model import Answer, Model
 from autograder.authoring.mutants import try_mutants
-from autograder.authoring.proof import model_namespace, prove
+from autograder.authoring.proof import prove
+from autograder.notebook.cells import Cell, Placed
 
 CHECKS = """
     def square(x): return x * x
@@ -18,7 +20,11 @@ def mistake(name, value):
 
 
 def proof_of(checks, model=RIGHT, seeds="a"):
-    [proof] = prove(checks, [freeze(checks, seed) for seed in seeds], model_namespace([model]))
+    suites, solved = [freeze(checks, seed) for seed in seeds], Model()
+    solved.run_notebook([Placed(Cell("code", model), None, "student", True)], suites[0])
+    [proof], *others = (prove(checks, suite, solved) for suite in suites)
+    for number, [other] in enumerate(others, 1):
+        proof.add(other, number)
     return proof
 
 
@@ -57,7 +63,7 @@ def mutants(checks, body):
     """Whether each mutant of the line survives."""
     source = f"def square(x, unused=1):\n    ### BEGIN SOLUTION\n    return {body}\n    ### END SOLUTION\n2 + 2"
     suite, model = freeze(checks, "a"), {"__name__": "__main__"}
-    found = list(try_mutants(suite, suite.exercises[0], source, model))
+    found = list(try_mutants(suite, Answer(source, suite.exercises, model)))
     assert {mutant.before for mutant in found} == {f"return {body}"}
     assert "square" not in model
     return sorted((mutant.after.removeprefix("return "), mutant.survived) for mutant in found)

@@ -89,7 +89,7 @@ def test_stand_ins_last_for_one_call(tmp_path):
     namespace = {"__name__": "__main__"}
     exec("def g(): return 1\ndef f(): return g() + h()", namespace)
     before = dict(namespace)
-    request = Call("f", (), (), (), {"g": [10].pop, "h": [20].pop})
+    request = Call("f", (), (), (), {("", "g"): [10].pop, ("", "h"): [20].pop})
     assert perform(request, namespace, str(tmp_path)) == ("returned", 30)
     assert namespace == before
 

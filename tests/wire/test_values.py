@@ -4,12 +4,10 @@ import time
 from fractions import Fraction
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
-from scipy import sparse
 
 from autograder.wire.messages import CellRun, parse_outcome
 from autograder.wire.values import Opaque, WireError, decode, encode, round_trip
@@ -56,9 +54,6 @@ def test_arrays_come_back_equal_and_writable(array):
     ("value", "expected"),
     [
         (np.matrix([[1, 2]]), [[1, 2]]),
-        (pd.Series([1.5, 2]), [1.5, 2]),
-        (pd.DataFrame({"a": [1], "b": [2.0]}), [[1, 2]]),
-        (sparse.eye(2).tocsr(), [[1, 0], [0, 1]]),
         (np.array([2**70], dtype=object), [2**70]),
         (range(3), [0, 1, 2]),
         (np.float32(0.5), 0.5),

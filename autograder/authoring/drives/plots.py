@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import datetime
 import itertools
+import sys
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
@@ -504,7 +505,7 @@ def _period_starts(ax: Any, series: list[dict[str, Any]]) -> dict[float, float]:
     frequency = getattr(ax, "freq", None)
     if frequency is None:
         return {}
-    import pandas as pd
+    pd = sys.modules["pandas"]
     from matplotlib import dates
 
     counts = np.unique(np.concatenate([each["data"][:, 0] for each in series]).round())

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...engine.assignment import Assignment
 from ...errors import Refusal
+from ...judge.storage import bulk_files
 from ..gradebook.cells import read_assignment
 from ..gradebook.database import Gradebook
 from ..gradebook.rulings import read_rulings
@@ -29,16 +30,18 @@ def load_assignment(
         file = f"{notebook.name}.ipynb"
         parts = source.get(file), release.get(file), editions
         handouts.append(assemble_handout(course, name, notebook, *parts))
-    suite = None
+    suite, bulk = None, {}
     if any(slot.exercise for handout in handouts for slot in handout.slots):
         frozen = course.suite_file(name, practice=practice)
-        if not frozen.exists():
-            raise Refusal(f"{frozen} is missing. Run `mlgrader build {name}`.")
-        suite = frozen.read_bytes()
+        try:
+            suite = frozen.read_bytes()
+            bulk = {n: (course.bulk_folder(name) / n).read_bytes() for n in bulk_files(suite)}
+        except FileNotFoundError as error:
+            raise Refusal(f"{error.filename} is missing. Run `mlgrader build {name}`.") from None
     elif practice:
         raise Refusal(f"{name} has only assert cells, so it has no other inputs for --practice.")
     shared = course.policy(name, sandboxed=sandboxed).readable
     ignore = [*course.directory.ignore, "*.ipynb"]
     files = read_folder(course.folder("source", name), ignore, shared)
     assignment = assemble(course, name, handouts, files, suite, sandboxed=sandboxed)
-    return replace(assignment, rulings=rulings)
+    return replace(assignment, rulings=rulings, bulk=bulk)

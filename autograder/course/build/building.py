@@ -12,9 +12,10 @@ import nbformat
 from nbgrader import preprocessors
 
 from ...authoring.checks import Checks, load_checks
-from ...authoring.freezing import freeze, store
+from ...authoring.freezing import freeze, store, store_public
 from ...authoring.handout import source_notebook
 from ...errors import Refusal
+from ...judge.storage import bulk_files
 from ...notebook.handouts import Handout
 from ...sandbox.files import Files
 from ..assignment.assembling import assemble_handout, cell_seconds
@@ -58,11 +59,11 @@ def prepare(course: Course, folder: Path, seed: str) -> Built:
     source = source_notebook(checks)
     release = _release_notebook(course, name, source)
     suite = freeze(checks, seed)
-    public, bundle = store(checks, suite.public())
+    public, bundle = store_public(checks, suite)
     solved, released = (nbformat.writes(each).encode() for each in (source, release))
     notebook = _notebook_row(name, release)
     handout = assemble_handout(course, name, notebook, solved, released)
-    kit = kit_files(handout, public, checks.packages, cell_seconds(course))
+    kit = kit_files(name, [handout], public, checks, cell_seconds(course))
     data = read_folder(folder, _AUTHORED)
     if "README.md" in data:
         data["README.md"] = kit["README.md"] + b"\n" + data["README.md"]
@@ -82,7 +83,8 @@ def build(book: Gradebook, folder: Path, *, overwrite: bool = False) -> Built:
     course, name = book.course, folder.name
     seed = course.seed()
     built = prepare(course, folder, seed)
-    practice, _ = store(built.checks, freeze(built.checks, f"{seed} practice"))
+    practice, _ = store(built.checks, freeze(built.checks, f"{seed} practice").for_practice())
+    bulk = built.checks.bulk.files({*bulk_files(built.suite), *bulk_files(practice)})
     zipped = as_zip({f"{name}/{file}": data for file, data in built.release.items()})
     with (
         course.assignment_locked(name),
@@ -95,6 +97,8 @@ def build(book: Gradebook, folder: Path, *, overwrite: bool = False) -> Built:
         keep_edition(course, name, staging, built.release)
         staging.file(course.suite_file(name), built.suite, 0o600)
         staging.file(course.suite_file(name, practice=True), practice, 0o600)
+        if bulk or course.bulk_folder(name).exists():
+            staging.folder(course.bulk_folder(name), bulk, 0o600)
         for step, files in (("source", built.source), ("release", built.release)):
             place = course.folder(step, name)
             keep_repository(place, staging.folder(place, files))

@@ -32,7 +32,8 @@ def write_gradescope_zip(book: Gradebook, name: str) -> tuple[Path, float]:
         limits = replace(limits, memory_mb=_MEMORY_MB)
     assignment = replace(assignment, policy=replace(assignment.policy, limits=limits))
     packages = {module.partition(".")[0] for module in imported_modules(assignment)}
-    packages |= set(load_suite(assignment.suite).packages if assignment.suite else ())
+    if assignment.suite:
+        packages |= set(load_suite(assignment.suite, assignment.bulk).packages)
     installed = packages & metadata.packages_distributions().keys() - {"google"}
     requirements = {*_ENGINE_NEEDS, "clarabel", "tqdm", *map(distribution_of, installed)}
     wheel_name, wheel = own_wheel()

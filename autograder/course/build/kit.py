@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
 from importlib import metadata, resources
 from string import Template
 
+from ...authoring.checks import Checks
 from ...engine.submission import Files
+from ...judge.storage import bulk_files
 from ...notebook.handouts import Handout
-from ...student.release import HANDOUT_FILE, KIT, SUITE_FILE, dump_handout
+from ...student.release import BULK_FOLDER, HANDOUT_FILE, KIT, SUITE_FILE, dump_handouts
 
 _PACKAGES = ("judge", "notebook", "runner", "student", "wire")
 
@@ -28,15 +31,17 @@ def kit_code() -> Files:
 
 
 def kit_files(
-    handout: Handout, suite: bytes, packages: tuple[str, ...], cell_seconds: float
+    name: str, handouts: Sequence[Handout], suite: bytes, checks: Checks, cell_seconds: float
 ) -> Files:
-    name = handout.name
+    """`suite` is the stored public one."""
+    packages, bulk = checks.packages, checks.bulk.files(bulk_files(suite))
     requirements = sorted({"ipython", "numpy", "pytest", *map(distribution_of, packages)})
     return {
         **kit_code(),
         f"{KIT}/__init__.py": template("kit_init.txt"),
         f"{KIT}/{SUITE_FILE}": suite,
-        f"{KIT}/{HANDOUT_FILE}": dump_handout(handout, cell_seconds),
+        f"{KIT}/{HANDOUT_FILE}": dump_handouts(handouts, cell_seconds),
+        **{f"{KIT}/{BULK_FOLDER}/{file}": data for file, data in bulk.items()},
         f"test_{name}.py": template("kit_test.txt", name=name),
         "README.md": template("kit_readme.md", name=name),
         "requirements.txt": "\n".join([*requirements, ""]).encode(),

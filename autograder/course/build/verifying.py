@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...authoring.freezing import freeze
+from ...authoring.model import Model
 from ...authoring.mutants import Mutant, try_mutants
 from ...authoring.own_modules import OwnModules
-from ...authoring.proof import Proof, model_namespace, prove
+from ...authoring.proof import Proof, prove
 from ...engine.assignment import Assignment
+from ...engine.oracle import as_notebook
 from ...engine.pool import Pool
-from ...errors import Refusal
-from ...judge.storage import load_suite
+from ...engine.results import GradedCell, Result
+from ...judge.session import OVER_LIMIT
+from ...judge.storage import bulk_files, load_suite
+from ...judge.suite import Suite
 from ...judge.verdicts import Status
+from ...notebook.handouts import Handout
 from ...sandbox.files import Files
+from ...wire.messages import Failure
 from ..assignment.assembling import assemble
 from ..layout import Course
 from .building import Built, prepare
@@ -41,53 +47,105 @@ def verify(
 ) -> Verification:
     seed = course.seed()
     built = prepare(course, folder, seed)
-    suite = load_suite(built.suite)
-    parts = built.name, [built.handout], built.source, built.suite
-    assignment = assemble(course, *parts, sandboxed=sandboxed)
-    problems = list(_grade_whole_notebooks(assignment, built, pool))
-    solved, slots = built.handout.solution, built.handout.slots
-    run = {slot.released.grade_id for slot in slots if slot.role in ("given", "answer")}
-    sources = {c.grade_id: c.source for c in solved if c.kind == "code" and c.grade_id in run}
-    with _in_copy_of(assignment.files):
-        try:
-            model = model_namespace(sources.values())
-        except Exception as error:
-            raise Refusal(f"{folder / 'notebook.py'} fails with {error!r}.") from error
-        others = (freeze(built.checks, f"{seed} {number}") for number in range(1, seeds))
-        proofs = prove(built.checks, chain([suite], others), model)
-        exercises = suite.exercises if mutants else ()
-        tried = [
-            m
-            for exercise in exercises
-            for m in try_mutants(suite, exercise, sources[exercise.name], model)
-        ]
+    assignment = _assignment(course, built, sandboxed=sandboxed)
+    problems = list(dict.fromkeys(_grade_whole_notebooks(assignment, built, pool)))
+    suite = load_suite(built.suite, assignment.bulk)
+    others = {number: f"{seed} {number}" for number in range(1, seeds)}
+    # Where the handout's data comes from the seed too, the solution must run again for each.
+    is_rebuilt = built.checks.seed.was_drawn_from
+    with _model_of(assignment, suite) as model:
+        proofs = prove(built.checks, suite, model)
+        for number, other in others.items() if not is_rebuilt else ():
+            _add(proofs, prove(built.checks, freeze(built.checks, other), model), number)
+        tried = [m for answer in model.answers if mutants for m in try_mutants(suite, answer)]
+    for number, other in others.items() if is_rebuilt else ():
+        built = prepare(course, folder, other)
+        assignment = _assignment(course, built, sandboxed=sandboxed)
+        suite = load_suite(built.suite, assignment.bulk)
+        with _model_of(assignment, suite) as model:
+            _add(proofs, prove(built.checks, suite, model), number)
     return Verification(proofs, problems, tried)
 
 
+def _add(proofs: list[Proof], more: list[Proof], seed: int) -> None:
+    for proof, other in zip(proofs, more, strict=True):
+        proof.add(other, seed)
+
+
+def _assignment(course: Course, built: Built, *, sandboxed: bool) -> Assignment:
+    parts = built.name, [built.handout], built.source, built.suite
+    bulk = built.checks.bulk.files(bulk_files(built.suite))
+    return replace(assemble(course, *parts, sandboxed=sandboxed), bulk=bulk)
+
+
 @contextlib.contextmanager
-def _in_copy_of(files: Files) -> Iterator[None]:
+def _model_of(assignment: Assignment, suite: Suite) -> Iterator[Model]:
+    """The solution, run in a copy of the assignment's files, which is the working folder."""
+    # The solution may draw, and must open no window.
+    os.environ["MPLBACKEND"] = "agg"
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name, data in files.items():
+        for name, data in assignment.files.items() if suite.exercises else ():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(data)
         # Bans tell the author's modules by the working directory.
         # On macOS, `folder` is only a link to that.
         with OwnModules(Path.cwd()).first():
-            yield
+            model = Model()
+            for handout in (each for each in assignment.handouts if each.exercises):
+                cells = handout.repair(handout.solution).cells
+                model.run_notebook(cells, suite.only(handout.exercises))
+            yield model
 
 
 def _grade_whole_notebooks(assignment: Assignment, built: Built, pool: Pool) -> Iterator[str]:
-    name = f"{built.name}.ipynb"
-    [solved] = pool.grade(assignment, {name: built.source[name]}).notebooks
-    for cell in solved.cells:
+    handouts = assignment.handouts
+
+    def grade(notebooks: Files) -> Iterator[tuple[str, GradedCell]]:
+        return _named_cells(pool.grade(assignment, notebooks))
+
+    def of(files: Files) -> Files:
+        return {f"{each.name}.ipynb": files[f"{each.name}.ipynb"] for each in handouts}
+
+    yield from _flaws_of_solved(grade(of(built.source)))
+    if any(slot.role == "explore" for each in handouts for slot in each.slots):
+        yield from _flaws_of_solved(grade({f"{h.name}.ipynb": _explored(h) for h in handouts}))
+    for name, cell in grade(of(built.release)):
+        mark, slot = cell.mark, cell.placed.slot
+        if mark and mark.verdict and (mark.score or mark.status is not Status.NOT_ATTEMPTED):
+            yield f"in the blank {name}, {mark.name} does not count as not attempted"
+        elif mark and mark.score:
+            yield f"in the blank {name}, {mark.name} earns points"
+        if cell.run.failures and slot and slot.role == "given":
+            failure = _described(cell.run.failures[0])
+            yield f"the blank {name} fails at {failure}. Should that cell be tagged explore?"
+
+
+def _named_cells(result: Result) -> Iterator[tuple[str, GradedCell]]:
+    for notebook in result.notebooks:
+        name = f"{notebook.name}.ipynb" if len(result.notebooks) > 1 else "notebook"
+        yield from ((name, cell) for cell in notebook.cells)
+
+
+def _flaws_of_solved(cells: Iterator[tuple[str, GradedCell]]) -> Iterator[str]:
+    for name, cell in cells:
+        is_exploring = cell.placed.slot and cell.placed.slot.role == "explore"
         for failure in cell.run.failures:
-            yield "the solved notebook fails at " + " ".join(map(str.strip, failure.lines()))
+            if is_exploring and failure.kind.startswith(OVER_LIMIT):
+                # At home it has no limit. What follows may need it, so that tells nothing.
+                return
+            yield f"the solved {name} fails at {_described(failure)}"
         if cell.mark and cell.mark.status not in (None, Status.PASSED):
-            yield f"the solved notebook loses points on {cell.mark.name}"
-    [blank] = pool.grade(assignment, {name: built.release[name]}).notebooks
-    for cell in blank.cells:
-        if cell.mark and (cell.mark.score or cell.mark.status is not Status.NOT_ATTEMPTED):
-            yield f"in the blank notebook, {cell.mark.name} does not count as not attempted"
-        if cell.run.failures:
-            error = cell.run.failures[0].summary()
-            yield f"the blank notebook fails with {error}. Should that cell be tagged explore?"
+            yield f"the solved {name} loses points on {cell.mark.name}"
+
+
+def _explored(handout: Handout) -> bytes:
+    """The solution with every exploration cell edited, which makes grading run it."""
+    exploring = {slot.released.id for slot in handout.slots if slot.role == "explore"}
+    return as_notebook(
+        replace(cell, source=f"{cell.source}\n#") if cell.id in exploring else cell
+        for cell in handout.solution
+    )
+
+
+def _described(failure: Failure) -> str:
+    return " ".join(map(str.strip, failure.lines()))

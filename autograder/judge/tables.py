@@ -1,0 +1,194 @@
+"""Line up a DataFrame or a Series with the expected one, by its labels."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Hashable, Iterable
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..wire.tables import is_table
+from .flaws import DIFFERS, Flaw, wrong_kind
+from .plain import key, unwrapped
+from .showing import show
+
+Positions = NDArray[np.intp]
+# Stands for any number, among the other cells of a column.
+NUMBER = object()
+
+
+class Labels(NamedTuple):
+    """Whether the order of a table's rows and columns counts, and whether its row labels do."""
+
+    ordered: bool = False
+    has_index: bool = True
+
+
+class Cells(NamedTuple):
+    """A column. Where a cell is no number, `numbers` has 0 and `others` has its `key`."""
+
+    numbers: NDArray[Any]
+    others: NDArray[np.object_]
+
+
+def columns_of(table: Any) -> list[Any]:
+    return [table] if table.ndim == 1 else [column for _, column in table.items()]
+
+
+def split(column: Any) -> Cells:
+    if column.dtype.kind in "biuf":
+        is_missing = column.isna().to_numpy()
+        is_whole = column.dtype.kind == "i"
+        numbers = column.to_numpy(np.int64 if is_whole else float, na_value=0)
+        numbers = np.where(is_missing, 0, numbers)
+        return Cells(numbers, np.where(is_missing, None, NUMBER))  # type: ignore[call-overload]
+    numbers, others = np.zeros(len(column)), np.empty(len(column), object)
+    for row, cell in enumerate(column.tolist()):
+        others[row] = meaning = key(cell)
+        if isinstance(meaning, (int, float)) and abs(meaning) < 2**1000:
+            numbers[row], others[row] = cell if isinstance(cell, float) else meaning, NUMBER
+    return Cells(numbers, others)
+
+
+def place_in(table: Any, row: int, column: int) -> str:
+    [label] = table.index[row : row + 1].tolist()
+    where = f"row {show(label)}"
+    return where if table.ndim == 1 else f"{where}, column {show(table.columns.tolist()[column])}"
+
+
+def cell_in(table: Any, row: int, column: int) -> str:
+    return show(columns_of(table)[column].iloc[row : row + 1].tolist()[0])
+
+
+def conform_table(answer: Any, expected: Any, part: str, labels: Labels) -> Any:
+    """The answer in the expected order, with numbers wherever the expected table has them."""
+    answer = conform_columns(answer, expected, part, labels)
+    wanted = [split(column) for column in columns_of(expected)]
+    answer = answer.iloc[_rows(answer, expected, wanted, part, labels)]
+    own_rows, answer.index = answer.index, expected.index
+    for at, (column, cells) in enumerate(zip(columns_of(answer), wanted, strict=True)):
+        got = split(column).others
+        for row in np.flatnonzero((cells.others == NUMBER) & (got != NUMBER))[:1]:
+            place = place_in(answer.set_axis(own_rows), row, at)
+            advice = f"{part} lacks a value that it should have." if got[row] is None else DIFFERS
+            values = f"{cell_in(answer, row, at)}; expected {cell_in(expected, row, at)}"
+            raise Flaw(advice, f"At {place} it has {values}.", place)
+    return answer.infer_objects()
+
+
+def conform_columns(answer: Any, expected: Any, part: str, labels: Labels) -> Any:
+    """The answer as the same kind of table, with the expected columns in their order."""
+    answer = _as_table(answer, expected, part, labels)
+    if expected.ndim == 1:
+        return answer
+    got, wanted = _label_codes(answer.columns, expected.columns, part, "column")
+    if labels.ordered:
+        _require_order(got, wanted, answer.columns, expected.columns, part, "column")
+    return answer.iloc[:, _pairing([got], [wanted])].set_axis(expected.columns, axis=1)
+
+
+def _as_table(answer: Any, expected: Any, part: str, labels: Labels) -> Any:
+    import pandas as pd
+
+    def is_numbered(axis: Any) -> bool:
+        return bool(axis.dtype.kind == "i" and axis.equals(pd.RangeIndex(len(axis))))
+
+    if is_table(answer) and answer.ndim == expected.ndim:
+        return answer
+    if expected.ndim == 1 and is_table(answer) and answer.shape[1] == 1:
+        return answer.iloc[:, 0]
+    if expected.ndim == 1 and isinstance(answer, dict):
+        cells = np.fromiter(answer.values(), object, len(answer))
+        return pd.Series(cells, pd.Index(list(answer), dtype=object, tupleize_cols=False))
+    if is_table(answer) and expected.shape[1:] == (1,):
+        return answer.to_frame(expected.columns[0] if answer.name is None else answer.name)
+    # Labels that only number the rows say nothing, so an answer can do without them.
+    needs_labels = labels.has_index and not is_numbered(expected.index)
+    if not (needs_labels or is_table(answer)) and all(map(is_numbered, expected.axes[1:])):
+        cells = unwrapped(answer)
+        if isinstance(cells, (list, tuple)) and expected.ndim == 1:
+            return pd.Series(np.fromiter(cells, object, len(cells)), dtype=object)
+        if isinstance(cells, np.ndarray) and cells.size == expected.size > 0:
+            with contextlib.suppress(ValueError):
+                return type(expected)(cells.reshape(-1) if expected.ndim == 1 else cells)
+    raise wrong_kind(part, answer, f"a {type(expected).__name__}, with its labels")
+
+
+def _rows(answer: Any, expected: Any, cells: list[Cells], part: str, labels: Labels) -> Positions:
+    """For each expected row, the position of the answer's."""
+    got: list[Positions] = []
+    wanted: list[Positions] = []
+    if labels.has_index:
+        own, right = _label_codes(answer.index, expected.index, part, "row")
+        got, wanted = [own], [right]
+        if labels.ordered:
+            _require_order(own, right, answer.index, expected.index, part, "row")
+        if not labels.ordered and len(np.unique(right)) == len(right):
+            return _pairing(got, wanted)
+    elif len(answer) != len(expected):
+        detail = f"It has {len(answer)}; expected {len(expected)}."
+        raise Flaw(f"{part} has the wrong number of rows.", detail)
+    if labels.ordered or not (cells or got):
+        return np.arange(len(expected))
+    # Rows that no label tells apart are paired by what they hold.
+    pairs = list(zip(map(split, columns_of(answer)), cells, strict=True))
+    codes = [_codes(own.others, right.others) for own, right in pairs]
+    codes += [_nearest(own.numbers, right.numbers) for own, right in pairs]
+    return _pairing([*got, *(c[0] for c in codes)], [*wanted, *(c[1] for c in codes)])
+
+
+def _label_codes(own: Any, right: Any, part: str, axis: str) -> tuple[Positions, Positions]:
+    if own.dtype == right.dtype != object and right.is_unique and own.equals(right):
+        return np.arange(len(right)), np.arange(len(right))
+    # Enough of them to find one that does not belong.
+    own_labels, right_labels = own[: 2 * len(right) + 10].tolist(), right.tolist()
+    got, wanted = _codes(map(key, own_labels), map(key, right_labels))
+    surplus = np.bincount(got + 1, minlength=len(right) + 1)
+    surplus -= np.bincount(wanted + 1, minlength=len(right) + 1)
+    if not surplus.any():
+        return got, wanted
+    lacking = [
+        label for label, code in zip(right_labels, wanted, strict=True) if surplus[code + 1] < 0
+    ]
+    extra = [label for label, code in zip(own_labels, got, strict=True) if surplus[code + 1] > 0]
+    details = [f"It has {len(own)} {axis}s; expected {len(right)}."] * (len(own) != len(right))
+    details += [f"It lacks {_some(lacking)}."] * bool(lacking and len(own) == len(own_labels))
+    details += [f"It has {_some(extra)}, which it should not, or not so often."] * bool(extra)
+    raise Flaw(f"{part} does not have the expected {axis} labels.", " ".join(details))
+
+
+def _require_order(
+    got: Positions, wanted: Positions, own: Any, right: Any, part: str, axis: str
+) -> None:
+    for at in np.flatnonzero(got != wanted)[:1]:
+        found, due = (show(labels[at : at + 1].tolist()[0]) for labels in (own, right))
+        detail = f"At position {at} it has {found}; expected {due}."
+        raise Flaw(f"{part} has its {axis}s in the wrong order.", detail)
+
+
+def _some(labels: list[Any]) -> str:
+    return ", ".join(map(show, islice(labels, 3))) + " and more" * (len(labels) > 3)
+
+
+def _codes(got: Iterable[Hashable], wanted: Iterable[Hashable]) -> tuple[Positions, Positions]:
+    """Number the expected keys. The answer's are only looked up, and are -1 if unknown."""
+    known: dict[Hashable, int] = {}
+    right = np.array([known.setdefault(each, len(known)) for each in wanted], np.intp)
+    return np.array([known.get(each, -1) for each in got], np.intp), right
+
+
+def _nearest(got: NDArray[Any], wanted: NDArray[Any]) -> tuple[Positions, Positions]:
+    """Rank numbers by the nearest expected one, so that rounding changes no order."""
+    values = np.unique(np.nan_to_num(wanted.astype(float)))
+    is_apart = ~np.isclose(values[:-1], values[1:], rtol=1e-9, atol=1e-12)
+    borders = (values[:-1] / 2 + values[1:] / 2)[is_apart]
+    return np.searchsorted(borders, got), np.searchsorted(borders, wanted)
+
+
+def _pairing(got: list[Positions], wanted: list[Positions]) -> Positions:
+    positions = np.empty(len(wanted[0]), np.intp)
+    positions[np.lexsort(wanted[::-1])] = np.lexsort(got[::-1])
+    return positions
