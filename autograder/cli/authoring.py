@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +15,7 @@ from ..reports.text import count, number, short
 from .console import Name, Names, NoSandbox, app, say, this_course
 
 if TYPE_CHECKING:
+    from ..course.build.building import Built
     from ..course.build.verifying import Verification
 
 
@@ -64,6 +67,7 @@ def build(
             exercises = count(len(built.checks.exercises), "exercise")
             release = short(course.folder("release", built.name))
             say(f"Built {release}: {exercises}, {number(built.points)} points in all.")
+            _show_files(built)
         for name in (names or [folder.name for folder in folders]) if gradescope else ():
             archive, points = write_gradescope_zip(book, name)
             say(f"Wrote {short(archive)}. Its autograder gives up to {number(points)} points.")
@@ -97,8 +101,26 @@ def verify(
     say("Errors are in units of the tolerance: up to 1 passes.")
 
 
+def _show_files(built: Built) -> None:
+    cleared = [f"{path} (cleared)" for path in built.solved_files]
+    others = _by_folder([path for path in built.released if path not in built.solved_files])
+    kit = ["the students' kit"] * bool(built.checks.exercises)
+    say(f"  Released: {', '.join([*others, *cleared, *kit])}.")
+    say(f"  Not released: {', '.join(_by_folder(built.withheld))}.")
+    if built.dropped:
+        say(f"  Left out, since no answer defines it: {', '.join(built.dropped)}.")
+
+
+def _by_folder(paths: Sequence[str]) -> list[str]:
+    """A folder of many files is one item."""
+    sizes = Counter(path.partition("/")[0] for path in paths)
+    tops = ((path, path.partition("/")[0]) for path in paths)
+    items = (path if sizes[top] <= 3 else f"{top}/ ({sizes[top]} files)" for path, top in tops)
+    return list(dict.fromkeys(items))
+
+
 def _show(name: str, verification: Verification) -> None:
-    width = max(len(name), *(len(proof.name) + 2 for proof in verification.proofs))
+    width = max([len(name), *(len(proof.name) + 2 for proof in verification.proofs)])
     say(f"{name:<{width}}  right  worst error  mistakes  least error")
     for proof in verification.proofs:
         worst, least = (

@@ -124,12 +124,10 @@ class Course:
 
     def authored(self, names: list[str]) -> list[Path]:
         """The folders in assignments/ with these names, or all of them."""
-        found = {
-            path.parent.name: path.parent for path in self.root.glob("assignments/*/checks.py")
-        }
+        found = assignments_in(self.root / "assignments")
         if not found:
             raise Refusal(
-                f"{self.root} has no assignments/NAME/checks.py. Run this in a course that "
+                f"{self.root} has no assignments/NAME/notebook.py. Run this in a course that "
                 "`mlgrader init` made, or start an assignment with `mlgrader new NAME`."
             )
         for name in names:
@@ -228,6 +226,13 @@ class Course:
                 raise refusal from None
         self.notify("Waiting for another mlgrader command in this course.")
         return lock.acquire()
+
+
+def assignments_in(parent: Path) -> dict[str, Path]:
+    """The folders that have a handout or checks, by name."""
+    parts = ("checks.py", "checks", "notebook.py", "notebook.ipynb", "notebooks")
+    folders = sorted(parent.glob("[!.]*"))
+    return {each.name: each for each in folders if any((each / part).exists() for part in parts)}
 
 
 def _read_config(root: Path) -> Config:

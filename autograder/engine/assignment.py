@@ -23,6 +23,8 @@ class Assignment:
     files: dict[str, bytes] = field(default_factory=dict)
     # The files that students are meant to edit, and that are therefore not replaced.
     editable: tuple[str, ...] = ()
+    # Those of them that `build` cleared, with their solutions. No student's code may see these.
+    solved_files: dict[str, bytes] = field(default_factory=dict)
     # The judged exercises, as `judge.storage` writes them.
     suite: bytes | None = None
     cell_seconds: float = 30

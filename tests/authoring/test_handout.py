@@ -1,6 +1,7 @@
 import pytest
 
-from autograder.authoring.handout import source_notebook
+from autograder.authoring.handout.markers import Markers
+from autograder.authoring.handout.notebooks import make_source
 from autograder.errors import Refusal
 
 CHECKS = "def f(x): return x\ne = Exercise(f, points=3)\n@e.case\ndef c(rng): 'A title.'"
@@ -14,7 +15,7 @@ def cells(load):
     def cells(*sources, encoding="utf-8"):
         checks = load(CHECKS)
         (checks.folder / "notebook.py").write_text("\n\n".join(sources), encoding)
-        return source_notebook(checks).cells
+        return make_source(checks, {}, Markers()).notebooks["week"].cells
 
     return cells
 
@@ -52,8 +53,7 @@ def test_ids_are_unique_and_outlast_the_addition_of_cells(cells):
 @pytest.mark.parametrize(
     ("sources", "reason"),
     [
-        ([GIVEN], "no cell with ### BEGIN SOLUTION that defines f"),
-        ([ANSWER, ANSWER], "must define exactly one exercise"),
+        ([ANSWER, ANSWER], "two answer cells set f"),
         ([ANSWER.replace("### END", "#")], "do not pair up"),
         ([ANSWER.replace("### BEGIN", "#")], "do not pair up"),
         ([ANSWER, WRITTEN.replace("why", "test_f")], "two cells called test_f"),
@@ -64,13 +64,6 @@ def test_ids_are_unique_and_outlast_the_addition_of_cells(cells):
 def test_a_faulty_handout_is_refused_with_its_reason(cells, sources, reason):
     with pytest.raises(Refusal, match=reason):
         cells(*sources)
-
-
-def test_one_cell_may_not_answer_two_exercises(load):
-    checks = load(CHECKS, "\ndef g(x): return x\nh = Exercise(g, points=1)\nh.case(c)")
-    (checks.folder / "notebook.py").write_text(ANSWER + "\ndef g(x): return x")
-    with pytest.raises(Refusal, match="exactly one exercise"):
-        source_notebook(checks)
 
 
 def test_another_encoding_is_refused(cells):

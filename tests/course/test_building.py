@@ -82,7 +82,7 @@ def test_verify_lists_a_mutant_that_a_weak_test_misses(built, week):
     [
         ("checks.py", "y = rng.normal(size=10)", "y = rng.nromal(size=10)", "checks.py, line 18"),
         ("checks.py", '"""A sample of one."""', "", "needs a docstring"),
-        ("notebook.py", "def absolute_risk", "def other", "must define exactly one exercise"),
+        ("notebook.py", "def absolute_risk", "def other", "(nothing defines absolute_risk)"),
         ("notebook.py", "    ### END SOLUTION\n", "", "do not pair up"),
         (
             "notebook.py",
@@ -123,10 +123,7 @@ def test_a_failed_build_says_why_and_changes_nothing(built, week, file, old, new
 
 def test_a_stray_copy_of_the_solutions_is_not_released(built, week):
     shutil.copy(week / "notebook.py", week / "notebook_old.py")
-    assert (
-        "notebook_old.py would hold the model answer"
-        in mlgrader(built, "build", "week", status=1).err
-    )
+    assert "names: notebook_old.py." in mlgrader(built, "build", "week", status=1).err
 
 
 def test_edits_in_source_are_not_overwritten_but_running_it_is_no_edit(built, solved):

@@ -47,13 +47,15 @@ def assemble(
     suite: bytes | None,
     *,
     sandboxed: bool,
+    solved_files: Files,
 ) -> Assignment:
-    """`source` has the files of source/NAME."""
+    """`source` has the files of source/NAME, in which the `solved_files` are cleared."""
     autograde = course.autograde
     require_honoured(course)
     ignore_pattern = course.configured(preprocessors.IgnorePattern)
     kit = [f"test_{name}.py", "README.md", "requirements.txt"] if suite else []
     ignore = [*CLUTTER, *course.directory.ignore, *kit, "*.ipynb"]
+    editable = map(posixpath.normpath, autograde.exclude_overwriting.get(name, ()))
     return Assignment(
         name=name,
         handouts=tuple(handouts),
@@ -62,7 +64,8 @@ def assemble(
             for path, data in source.items()
             if not any(is_ignored(part, ignore) for part in path.split("/"))
         },
-        editable=tuple(map(posixpath.normpath, autograde.exclude_overwriting.get(name, ()))),
+        editable=(*editable, *sorted(solved_files)),
+        solved_files=solved_files,
         suite=suite,
         cell_seconds=cell_seconds(course),
         ignored_stderr=ignore_pattern.pattern if ignore_pattern.enabled else "",

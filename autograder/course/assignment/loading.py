@@ -13,6 +13,7 @@ from ..gradebook.rulings import read_rulings
 from .assembling import assemble, assemble_handout
 from .editions import notebooks_in, read_editions
 from .files import read_folder
+from .modules import load_modules
 
 
 def load_assignment(
@@ -43,5 +44,8 @@ def load_assignment(
     shared = course.policy(name, sandboxed=sandboxed).readable
     ignore = [*course.directory.ignore, "*.ipynb"]
     files = read_folder(course.folder("source", name), ignore, shared)
-    assignment = assemble(course, name, handouts, files, suite, sandboxed=sandboxed)
+    solved = load_modules(course, name)
+    assignment = assemble(
+        course, name, handouts, files, suite, sandboxed=sandboxed, solved_files=solved
+    )
     return replace(assignment, rulings=rulings, bulk=bulk)

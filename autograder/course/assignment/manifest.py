@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from ...engine.assignment import digest_files
 from ...errors import Refusal
@@ -14,25 +16,41 @@ from ...student.release import KIT
 from ..layout import Course
 from .files import read_folder
 
-MANIFEST = f"{KIT}/built.json"
+# Students could try answers against a digest of the solved notebook, so this must not be released.
+# The only files that Generate never copies are notebooks in subfolders, so it is one.
+_MANIFEST = f"{KIT}/built.ipynb"
+_OLD_MANIFEST = f"{KIT}/built.json"
 
 
-def manifest_of(authored: Path, source: Files) -> Files:
+def manifest_of(authored: Path, source: Files, cleared: Iterable[str]) -> Files:
+    """A file to add to source/NAME. `cleared` names the modules that students fill in."""
     manifest = {"authored": _authored_digest(authored), "files": _digests(source)}
-    return {MANIFEST: json.dumps(manifest, indent=1).encode()}
+    metadata = {**manifest, "cleared": sorted(cleared)}
+    notebook = {"cells": [], "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    return {_MANIFEST: json.dumps(notebook, indent=1).encode()}
+
+
+def is_built(course: Course, name: str) -> bool:
+    return bool(_read(course, name))
+
+
+def cleared_modules(course: Course, name: str) -> list[str]:
+    return list(_read(course, name).get("cleared", ()))
 
 
 def is_built_from_older_files(course: Course, name: str) -> bool:
-    manifest, folder = course.folder("source", name) / MANIFEST, course.root / "assignments" / name
-    if not (manifest.exists() and folder.exists()):
-        return False
-    return bool(json.loads(manifest.read_bytes())["authored"] != _authored_digest(folder))
+    manifest, folder = _read(course, name), course.root / "assignments" / name
+    return bool(manifest and folder.exists() and manifest["authored"] != _authored_digest(folder))
 
 
 def require_no_hand_edits(course: Course, name: str) -> None:
     source = course.folder("source", name)
-    manifest = source / MANIFEST
-    built = json.loads(manifest.read_bytes())["files"] if manifest.exists() else {}
+    built = _read(course, name).get("files", {})
+    if not built and any(source.glob("*.ipynb")):
+        raise Refusal(
+            f"{source} was written by hand. Once assignments/{name} has all that you need from "
+            f"it, run `mlgrader build {name} --force`, which replaces it and keeps the marks."
+        )
     for file, digest in _digests(read_folder(source, ["*.pyc"])).items():
         if built.get(file) != digest:
             raise Refusal(
@@ -40,6 +58,14 @@ def require_no_hand_edits(course: Course, name: str) -> None:
                 f"is made from assignments/{name}. Make the change there, then run "
                 f"`mlgrader build {name} --force`, which discards this edit."
             )
+
+
+def _read(course: Course, name: str) -> dict[str, Any]:
+    for file in (course.folder("source", name) / each for each in (_MANIFEST, _OLD_MANIFEST)):
+        if file.exists():
+            content = json.loads(file.read_bytes())
+            return dict(content.get("metadata", content))
+    return {}
 
 
 def _authored_digest(folder: Path) -> str:

@@ -2,39 +2,34 @@
 
 from __future__ import annotations
 
-import contextlib
-import copy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import nbformat
-from nbgrader import preprocessors
 
 from ...authoring.checks import Checks, load_checks
 from ...authoring.freezing import freeze, store, store_public
-from ...authoring.handout import source_notebook
 from ...errors import Refusal
 from ...judge.storage import bulk_files
 from ...notebook.handouts import Handout
 from ...sandbox.files import Files
+from ...student.release import KIT
 from ..assignment.assembling import assemble_handout, cell_seconds
 from ..assignment.editions import keep_current_edition, keep_edition
-from ..assignment.files import read_folder
 from ..assignment.manifest import manifest_of, require_no_hand_edits
-from ..gradebook.cells import CellRow, NotebookRow
+from ..assignment.modules import dump_modules, modules_file
+from ..gradebook.cells import NotebookRow
 from ..gradebook.database import Gradebook, course_id
-from ..gradebook.registering import NO_KERNEL, register
+from ..gradebook.registering import register
 from ..grading.editing import changing_assignment
 from ..layout import Course
 from ..packaging import as_zip
 from ..staging import Staging, keep_repository
+from .clearing import clear_notebook
+from .gathering import Gathered, gather
+from .giveaways import hidden_inputs, secret_texts
 from .kit import kit_files
-from .leaks import require_no_leak
-
-_AUTHORED = ["checks.py", "notebook.py", "notebook.ipynb", "*.pyc", "*~", ".*"]
-_RELEASE_STEPS = ["IncludeHeaderFooter", "LockCells", "ClearSolutions", "ClearHiddenTests"]
-_RELEASE_STEPS += ["ClearMarkScheme", "ComputeChecksums", "CheckCellMetadata"]
+from .leaks import require_no_leak, require_no_shipped_secret
 
 
 @dataclass(frozen=True)
@@ -42,39 +37,59 @@ class Built:
     """All that a build writes, while it is still only in memory."""
 
     name: str
+    # Without the exercises that were dropped.
     checks: Checks
     source: Files
     release: Files
-    notebook: NotebookRow
-    handout: Handout
+    notebooks: tuple[NotebookRow, ...]
+    handouts: tuple[Handout, ...]
     suite: bytes
+    # The modules that students fill in, with their solutions. `source` has them cleared.
+    solved_files: Files
+    # The exercises that no answer defines.
+    dropped: tuple[str, ...]
+    # The author's own files: those in the release, and those that are kept out of it.
+    released: tuple[str, ...]
+    withheld: tuple[str, ...]
 
     @property
     def points(self) -> float:
-        return sum(cell.points or 0 for cell in self.notebook.cells)
+        return sum(cell.points or 0 for notebook in self.notebooks for cell in notebook.cells)
 
 
 def prepare(course: Course, folder: Path, seed: str) -> Built:
-    name, checks = folder.name, load_checks(folder, seed)
-    source = source_notebook(checks)
-    release = _release_notebook(course, name, source)
+    name, gathered = folder.name, gather(course, load_checks(folder, seed))
+    source, checks = gathered.source, gathered.source.checks
+    solved, released, notebooks, handouts = Files(), Files(), [], []
+    for stem, notebook in source.notebooks.items():
+        cleared, row = clear_notebook(course, stem, notebook)
+        file = f"{stem}.ipynb"
+        solved[file], released[file] = (nbformat.writes(n).encode() for n in (notebook, cleared))
+        notebooks.append(row)
+        handouts.append(assemble_handout(course, name, row, solved[file], released[file]))
     suite = freeze(checks, seed)
     public, bundle = store_public(checks, suite)
-    solved, released = (nbformat.writes(each).encode() for each in (source, release))
-    notebook = _notebook_row(name, release)
-    handout = assemble_handout(course, name, notebook, solved, released)
-    kit = kit_files(name, [handout], public, checks, cell_seconds(course))
-    data = read_folder(folder, _AUTHORED)
-    if "README.md" in data:
-        data["README.md"] = kit["README.md"] + b"\n" + data["README.md"]
-    source_files = kit | data | {f"{name}.ipynb": solved}
-    release_files = kit | data | {f"{name}.ipynb": released}
+    kit = kit_files(name, handouts, public, checks, cell_seconds(course), gathered.solved)
+    common = _with_own_files(kit if checks.exercises else {}, gathered, released)
     with checks.active():
-        require_no_leak(release_files, checks, source, suite, bundle, seed)
-    manifest = manifest_of(folder, source_files)
+        require_no_shipped_secret(checks, bundle)
+        secrets = [("the secret seed", seed), *secret_texts(source, gathered.modules)]
+    secrets += hidden_inputs(suite)
+    copied = gathered.files.keys() - gathered.solved.keys()
+    require_no_leak(folder, released | common, copied, secrets, gathered.withheld, gathered.markers)
     frozen, _ = store(checks, suite)
     return Built(
-        name, checks, source_files | manifest, release_files | manifest, notebook, handout, frozen
+        name=name,
+        checks=checks,
+        source=common | solved | manifest_of(folder, common | solved, gathered.solved),
+        release=common | released,
+        notebooks=tuple(notebooks),
+        handouts=tuple(handouts),
+        suite=frozen,
+        solved_files=gathered.solved,
+        dropped=source.dropped,
+        released=(*released, *gathered.files),
+        withheld=tuple(gathered.withheld),
     )
 
 
@@ -99,42 +114,24 @@ def build(book: Gradebook, folder: Path, *, overwrite: bool = False) -> Built:
         staging.file(course.suite_file(name, practice=True), practice, 0o600)
         if bulk or course.bulk_folder(name).exists():
             staging.folder(course.bulk_folder(name), bulk, 0o600)
+        staging.file(modules_file(course, name), dump_modules(built.solved_files), 0o600)
         for step, files in (("source", built.source), ("release", built.release)):
             place = course.folder(step, name)
             keep_repository(place, staging.folder(place, files))
         staging.file(course.root / "uploads" / f"{name}.zip", zipped)
         with book.writing_and_publishing(staging, name) as connection:
-            register(connection, course_id(course), built.notebook)
+            register(connection, course_id(course), name, built.notebooks)
     return built
 
 
-def _release_notebook(course: Course, name: str, source: Any) -> Any:
-    """nbgrader's own steps, so that its Generate button gives the same release."""
-    notebook, resources = copy.deepcopy(source), dict[str, Any]()
-    with contextlib.chdir(course.root):
-        for step in _RELEASE_STEPS:
-            try:
-                notebook, resources = course.configured(getattr(preprocessors, step))(
-                    notebook, resources
-                )
-            except (RuntimeError, nbformat.ValidationError) as error:
-                raise Refusal(f"assignments/{name}/notebook.py: {error}") from error
-    return notebook
-
-
-def _notebook_row(name: str, release: nbformat.NotebookNode) -> NotebookRow:
-    cells = (
-        CellRow(
-            name=labels.grade_id,
-            kind=cell.cell_type,
-            source=cell.source,
-            is_locked=labels.locked,
-            checksum=labels.checksum,
-            points=float(labels.points) if labels.grade else None,
-            is_answer=labels.solution,
-            is_task=False,
-        )
-        for cell in release.cells
-        if (labels := cell.metadata.get("nbgrader"))
-    )
-    return NotebookRow(name, NO_KERNEL, tuple(cells))
+def _with_own_files(kit: Files, gathered: Gathered, notebooks: Files) -> Files:
+    """The author's README follows the kit's, and their requirements.txt replaces the kit's."""
+    files = dict(gathered.files)
+    taken = {*kit, *notebooks} - {"README.md", "requirements.txt"}
+    for path in files:
+        if path in taken or path.startswith(f"{KIT}/"):
+            folder = gathered.source.checks.folder
+            raise Refusal(f"{folder / path} has the name of a file that build writes. Rename it.")
+    if "README.md" in files and kit:
+        files["README.md"] = kit["README.md"] + b"\n" + files["README.md"]
+    return kit | files

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import metadata, resources
 from string import Template
@@ -31,9 +31,16 @@ def kit_code() -> Files:
 
 
 def kit_files(
-    name: str, handouts: Sequence[Handout], suite: bytes, checks: Checks, cell_seconds: float
+    name: str,
+    handouts: Sequence[Handout],
+    suite: bytes,
+    checks: Checks,
+    cell_seconds: float,
+    modules: Iterable[str],
 ) -> Files:
-    """`suite` is the stored public one."""
+    """`suite` is the stored public one. `modules` are the files that students fill in."""
+    work = [*(f"{handout.name}.ipynb" for handout in handouts), *modules]
+    listed = " and ".join(filter(None, (", ".join(f"`{n}`" for n in work[:-1]), f"`{work[-1]}`")))
     packages, bulk = checks.packages, checks.bulk.files(bulk_files(suite))
     requirements = sorted({"ipython", "numpy", "pytest", *map(distribution_of, packages)})
     return {
@@ -43,7 +50,7 @@ def kit_files(
         f"{KIT}/{HANDOUT_FILE}": dump_handouts(handouts, cell_seconds),
         **{f"{KIT}/{BULK_FOLDER}/{file}": data for file, data in bulk.items()},
         f"test_{name}.py": template("kit_test.txt", name=name),
-        "README.md": template("kit_readme.md", name=name),
+        "README.md": template("kit_readme.md", name=name, work=listed, first=work[0]),
         "requirements.txt": "\n".join([*requirements, ""]).encode(),
         ".github/workflows/tests.yml": template("student_workflow.yml"),
     }

@@ -2,126 +2,92 @@
 
 from __future__ import annotations
 
-import ast
-import base64
-import contextlib
-import inspect
-import json
 import re
-import textwrap
-from collections.abc import Callable, Iterator
-from typing import Any
-
-import numpy as np
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from ...authoring.bundling import Bundle
 from ...authoring.checks import Checks
-from ...authoring.handout import BEGIN, END
+from ...authoring.handout.markers import NBGRADERS, Markers
 from ...engine.submission import Files
 from ...errors import Refusal
-from ...judge.answers import arrays
-from ...judge.suite import Suite
-from ...notebook.cells import squeeze
-from ...notebook.names import parse
 from .kit import kit_code
+from .searching import Search
+from .unpacking import Sealed, Unpacking, as_json, texts
 
-# Shorter code, such as `return x`, turns up by chance.
-_TELLING = 24
+# A file as short as this may be the same as a private one by chance.
+_TELLING_BYTES = 24
+_MOST_DOCUMENT_BYTES = 2**21
+_OTHER_MARKER = re.compile(
+    rb"(?:#|//|%|<!--)[ \t]*(?:begin|start)[ \t_-]*(?:solution|hidden[ _]tests)|\\begin{solution}",
+    re.I,
+)
+
+
+def require_no_shipped_secret(checks: Checks, public: Bundle) -> None:
+    for exercise in checks.exercises:
+        for what, function in exercise.secrets():
+            if any(function is shipped for shipped in public.functions):
+                raise Refusal(
+                    f"{exercise.where}: {checks.folder.name} is not released, because its public "
+                    f"tests would hold {what}, which a rule or a public case needs. Write that "
+                    "rule or case without it."
+                )
 
 
 def require_no_leak(
-    release: Files, checks: Checks, source: Any, suite: Suite, public: Bundle, seed: str
+    folder: Path,
+    release: Files,
+    copied: Collection[str],
+    secrets: Sequence[tuple[str, str]],
+    withheld: Mapping[str, Path],
+    markers: Markers,
 ) -> None:
-    def refuse(file: str, what: str) -> Refusal:
-        return Refusal(f"{checks.folder.name} is not released, because {file} would hold {what}.")
+    """`copied` names the files that come from the folder as they are. The rest are our work."""
+    delimiters = (*markers.delimiters.values(), *NBGRADERS.values())
+    begins = {begin.encode() for begin, _ in delimiters}
+    search, ours = Search([text for _, text in secrets]), kit_code()
+    by_size = defaultdict(list)
+    for name, path in withheld.items():
+        # A link in private/ to a released file does not make that file private.
+        if not path.is_symlink() and (size := path.stat().st_size) >= _TELLING_BYTES:
+            by_size[size].append((name, path))
 
-    for what, function in _secret_functions(checks):
-        if any(function is shipped for shipped in public.functions):
-            raise refuse("its public tests", f"{what}, which a rule or a public case needs")
-    secrets = [("the secret seed", seed), *_secret_texts(checks, source), *_hidden_inputs(suite)]
-    ours = kit_code()
-    for file, data in release.items():
-        if ours.get(file) != data:
-            text = _searchable(file, data)
-            for what, secret in secrets:
-                if _normal(secret) in text:
-                    raise refuse(file, what)
+    def held(data: bytes, is_copied: bool) -> Iterator[str]:
+        for text in texts(data):
+            if (number := search.first_in(text)) is not None:
+                yield secrets[number][0]
+            is_short = len(text) < _MOST_DOCUMENT_BYTES
+            if is_copied and (
+                any(begin in text for begin in begins) or (is_short and _OTHER_MARKER.search(text))
+            ):
+                yield "the markers of a solution or a hidden test, which only a .py file may have"
+        if is_copied:
+            yield from (f"a copy of {n}" for n, p in by_size[len(data)] if p.read_bytes() == data)
+            yield from ["a notebook with answer cells"] * _has_answer_cells(as_json(data))
 
-
-def _normal(text: str) -> str:
-    return squeeze(text).replace('"', "'")
-
-
-def _searchable(file: str, data: bytes) -> str:
-    text = data.decode(errors="replace")
-    parts = [text]
-    if file.endswith((".ipynb", ".json")):
-        with contextlib.suppress(ValueError):
-            parts = list(_strings(json.loads(data)))
-    # Unparsed too, so that comments and layout do not hide a copy.
-    parts += [ast.unparse(tree) for part in parts if "\n" in part and (tree := parse(part))]
-    return _normal("\0".join(parts))
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list) and value and all(isinstance(line, str) for line in value):
-        yield "".join(value)
-    elif isinstance(value, (list, dict)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+    for file, content in release.items():
+        cure = "Move it to private/, or take that out" if file in copied else "Take that out"
+        try:
+            for name, data in Unpacking().files(file, content) if ours.get(file) != content else ():
+                for what in held(data, file in copied):
+                    raise Refusal(
+                        f"{folder.name} is not released, because {name} would hold {what}. {cure}."
+                    )
+        except Sealed as sealed:
+            raise Refusal(
+                f"{folder / file} {sealed}, so it cannot be checked for secrets. Unpack it, or "
+                "make it a plain zip."
+            ) from None
 
 
-def _secret_functions(checks: Checks) -> Iterator[tuple[str, Callable[..., Any]]]:
-    for exercise in checks.exercises:
-        yield f"the reference for {exercise.name}", exercise.reference
-        for function in (*exercise.solutions, *exercise.conventions):
-            yield f"the solution {function.__name__}", function
-        for function in exercise.mistakes:
-            yield f"the mistake {function.__name__}", function
-        for case in exercise.cases:
-            if case.hidden:
-                yield f"the hidden case {case.generate.__name__}", case.generate
-
-
-def _secret_texts(checks: Checks, source: Any) -> Iterator[tuple[str, str]]:
-    texts = []
-    for what, function in _secret_functions(checks):
-        if inspect.isfunction(function):
-            definition = parse(textwrap.dedent(inspect.getsource(function)))
-            if definition and isinstance(node := definition.body[0], ast.FunctionDef):
-                body = node.body[1:] if ast.get_docstring(node) else node.body
-                texts.append((what, "".join(map(ast.unparse, body))))
-    for cell in source.cells:
-        labels = cell.metadata.get("nbgrader", {})
-        if labels.get("solution"):
-            regions = re.findall(f"{BEGIN}.*?\n(.*?)[^\n]*{END}", cell.source, re.S) or [
-                cell.source
-            ]
-            for region in map(textwrap.dedent, regions):
-                tree = parse(region) if cell.cell_type == "code" else None
-                what = f"the model answer to {labels['grade_id']}"
-                texts.append((what, ast.unparse(tree) if tree else region))
-    return ((what, text) for what, text in texts if len(squeeze(text)) >= _TELLING)
-
-
-def _hidden_inputs(suite: Suite) -> Iterator[tuple[str, str]]:
-    def spellings(trials: Iterator[Any]) -> set[str]:
-        # Only arrays of real numbers: labels and small counts repeat by chance.
-        found = (a for trial in trials for a in arrays(trial.args) if a.size >= 3)
-        drawn = (a for a in found if not np.array_equal(a, a.round(3)))
-        return {base64.b64encode(array.tobytes()).decode() for array in drawn}
-
-    public = [
-        trial
-        for frozen in suite.public().exercises
-        for case in frozen.cases
-        for trial in case.trials
-    ]
-    public += [trial for frozen in suite.exercises for trial in frozen.samples]
-    known = spellings(iter(public))
-    for frozen in suite.exercises:
-        for case in frozen.cases:
-            for spelling in spellings(trial for trial in case.trials if trial.secret) - known:
-                yield f"a hidden input of {frozen.name}", spelling
+def _has_answer_cells(document: object) -> bool:
+    cells = document.get("cells") if isinstance(document, dict) else None
+    for cell in cells if isinstance(cells, list) else ():
+        metadata = cell.get("metadata") if isinstance(cell, dict) else None
+        if isinstance(metadata, dict):
+            labels = metadata.get("nbgrader")
+            if metadata.get("answer") or (isinstance(labels, dict) and labels.get("solution")):
+                return True
+    return False

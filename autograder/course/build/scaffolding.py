@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...errors import Refusal
 from ...sandbox.paths import OUR_HOME
-from ..layout import Course
+from ..layout import Course, assignments_in
 from ..packaging import own_wheel
 from ..stock.lines import CONFIG_LINES
 from .kit import template
@@ -40,10 +40,10 @@ def init_course(folder: Path, only: list[str] | None = None) -> Course:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    for checks in sorted(SHIPPED.glob("*/checks.py")):
-        if only is None or checks.parent.name in only:
-            copy = folder / "assignments" / checks.parent.name
-            shutil.copytree(checks.parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    for name, shipped in assignments_in(SHIPPED).items():
+        if only is None or name in only:
+            copy = folder / "assignments" / name
+            shutil.copytree(shipped, copy, ignore=shutil.ignore_patterns("__pycache__"))
     (folder / "submitted").mkdir()
     course = Course.open(folder)
     course.make_seed()

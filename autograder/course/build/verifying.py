@@ -73,9 +73,10 @@ def _add(proofs: list[Proof], more: list[Proof], seed: int) -> None:
 
 
 def _assignment(course: Course, built: Built, *, sandboxed: bool) -> Assignment:
-    parts = built.name, [built.handout], built.source, built.suite
+    parts = built.name, built.handouts, built.source, built.suite
     bulk = built.checks.bulk.files(bulk_files(built.suite))
-    return replace(assemble(course, *parts, sandboxed=sandboxed), bulk=bulk)
+    assignment = assemble(course, *parts, sandboxed=sandboxed, solved_files=built.solved_files)
+    return replace(assignment, bulk=bulk)
 
 
 @contextlib.contextmanager

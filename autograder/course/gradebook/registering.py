@@ -1,21 +1,27 @@
-"""Put a built notebook's cells in the gradebook, even after submissions have been graded."""
+"""Put a built assignment's cells in the gradebook, even after submissions have been graded."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from nbgrader import api
 from sqlalchemy import Connection, select, update
 from sqlalchemy.orm import Session
 
 from ...errors import Refusal
-from .cells import NotebookRow
+from .cells import CellRow, NotebookRow
 
 # No kernel has this name, so an nbgrader that lacks our adapter stops before it runs any code.
 NO_KERNEL = json.dumps(
     {"display_name": "Python 3", "language": "python", "name": "grade-with-mlgrader"}
 )
+# The formgrader expects these rows for each cell in each submission.
+_DEPENDENTS = {
+    api.GradeCell: (api.Grade,),
+    api.SolutionCell: (api.Comment,),
+    api.TaskCell: (api.Grade, api.Comment),
+}
 
 
 def keep_stock_kernels_out(connection: Connection, assignment: str) -> None:
@@ -26,41 +32,61 @@ def keep_stock_kernels_out(connection: Connection, assignment: str) -> None:
     )
 
 
-def register(connection: Connection, course_id: str, wanted: NotebookRow) -> None:
-    """The assignment has this one notebook, and its name."""
-    name, cells = wanted.name, wanted.cells
+def register(
+    connection: Connection, course_id: str, name: str, notebooks: Sequence[NotebookRow]
+) -> None:
+    """The assignment then has these notebooks and no others."""
     with Session(connection) as session:
         assignment = session.query(api.Assignment).filter_by(name=name).one_or_none()
         if assignment is None:
             assignment = api.Assignment(name=name, course_id=course_id)
             session.add(assignment)
-        if others := [each.name for each in assignment.notebooks if each.name != name]:
-            raise Refusal(
-                f"The gradebook already has an assignment {name}, with {others[0]}.ipynb."
-            )
-        if not assignment.notebooks:
-            session.add(api.Notebook(name=name, assignment=assignment))
-        [notebook] = assignment.notebooks
-        notebook.kernelspec = wanted.kernelspec
-        sources = {
-            c.name: {
-                "cell_type": c.kind,
-                "locked": c.is_locked,
-                "checksum": c.checksum,
-                "source": c.source,
-            }
-            for c in cells
+        existing = {notebook.name: notebook for notebook in assignment.notebooks}
+        for gone in sorted(existing.keys() - {notebook.name for notebook in notebooks}):
+            _remove_notebook(session, existing[gone])
+        for wanted in notebooks:
+            notebook = existing.get(wanted.name)
+            if notebook is None:
+                notebook = api.Notebook(name=wanted.name, assignment=assignment)
+                session.add(notebook)
+            notebook.kernelspec = wanted.kernelspec
+            _match_cells(session, notebook, wanted.cells)
+        session.commit()
+
+
+def _remove_notebook(session: Session, notebook: api.Notebook) -> None:
+    if notebook.submissions and (notebook.grade_cells or notebook.task_cells):
+        raise Refusal(
+            f"Work on {notebook.name}.ipynb is graded already, and removing or renaming that "
+            f"notebook would lose its marks. Keep it, as notebooks/{notebook.name}.ipynb or .py."
+        )
+    _match_cells(session, notebook, ())
+    session.flush()
+    session.expire(notebook)
+    for row in (*notebook.submissions, notebook):
+        session.delete(row)
+
+
+def _match_cells(session: Session, notebook: api.Notebook, cells: Sequence[CellRow]) -> None:
+    sources = {
+        c.name: {
+            "cell_type": c.kind,
+            "locked": c.is_locked,
+            "checksum": c.checksum,
+            "source": c.source,
         }
-        graded = {
+        for c in cells
+    }
+    _match(session, notebook, api.SourceCell, notebook.source_cells, sources)
+    for kind, rows in ((api.GradeCell, notebook.grade_cells), (api.TaskCell, notebook.task_cells)):
+        scored = {
             c.name: {"cell_type": c.kind, "max_score": c.points}
             for c in cells
-            if c.points is not None
+            if c.points is not None and c.is_task == (kind is api.TaskCell)
         }
-        _match(session, notebook, api.SourceCell, notebook.source_cells, sources)
-        _match(session, notebook, api.GradeCell, notebook.grade_cells, graded)
-        answers = {c.name: dict[str, object]() for c in cells if c.is_answer}
-        _match(session, notebook, api.SolutionCell, notebook.solution_cells, answers)
-        session.commit()
+        _match(session, notebook, kind, rows, scored)
+    answers = {c.name: dict[str, object]() for c in cells if c.is_answer}
+    _match(session, notebook, api.SolutionCell, notebook.solution_cells, answers)
 
 
 def _match(
@@ -80,9 +106,7 @@ def _match(
             continue
         cell = kind(name=name, notebook=notebook, **values)
         session.add(cell)
-        # The formgrader expects a row for each cell in each submission.
-        dependent = {api.GradeCell: api.Grade, api.SolutionCell: api.Comment}.get(kind)
-        if dependent is not None:
+        for dependent in _DEPENDENTS.get(kind, ()):
             session.flush()
             session.add_all(dependent(cell_id=cell.id, notebook=s) for s in notebook.submissions)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..layout import Course
+from ..layout import Course, assignments_in
 
 _ADAPTER = "autograder.course.adapter"
 # By setting. Each is a dotted name, because nbgrader only logs a failed import and carries on.
@@ -24,7 +24,7 @@ def missing_lines(course: Course) -> list[str]:
 
     A setting that names another class, such as another exchange's, is the instructor's choice.
     """
-    if _ADAPTER not in repr(course.config) and not any(course.root.glob("assignments/*/checks.py")):
+    if _ADAPTER not in repr(course.config) and not assignments_in(course.root / "assignments"):
         return []
     return [
         line for (owner, name), line in CONFIG_LINES.items() if name not in course.config[owner]
