@@ -63,7 +63,9 @@ class Assignment:
         notebooks = [(each.name, list(_what_is_graded(each))) for each in self.handouts]
         limits = self.cell_seconds, astuple(self.policy.limits)
         facts = ascii((notebooks, self.editable, self.ignored_stderr, limits)).encode()
-        return digest_files({"suite": self.suite or b"", "rest": facts}) + digest_files(self.files)
+        solved = {f"solved/{name}": data for name, data in self.solved_files.items()}
+        tests = {"suite": self.suite or b"", "rest": facts, **solved}
+        return digest_files(tests) + digest_files(self.files)
 
     @cached_property
     def wording(self) -> str:

@@ -47,10 +47,11 @@ _WARM_UPS = {
 
 
 def imported_modules(assignment: Assignment) -> set[str]:
-    """The modules that the instructor's cells import, other than the assignment's own files."""
+    """The modules that the instructor's code imports, other than the assignment's own files."""
     modules = set()
     for handout in assignment.handouts:
-        sources = [cell.source for cell in handout.solution if cell.kind == "code"]
+        sources = [data.decode(errors="replace") for data in assignment.solved_files.values()]
+        sources += [cell.source for cell in handout.solution if cell.kind == "code"]
         sources += [slot.source for slot in handout.slots if slot.released.kind == "code"]
         for node in (node for source in set(sources) for node in _nodes(source)):
             if isinstance(node, ast.Import):

@@ -61,7 +61,7 @@ def run_solution(assignment: Assignment, grade: Callable[[Files], Result]) -> Or
     """Grade the solution. Raises `Refusal` if it cannot run, or fails for lack of a package."""
     files = {f"{h.name}.ipynb": as_notebook(h.solution) for h in assignment.handouts if h.solution}
     try:
-        result = grade(files) if files else Result(())
+        result = grade(files | assignment.solved_files) if files else Result(())
     except GraderError as error:
         raise Refusal(f"Your own solution to {assignment.name} could not run: {error}") from error
     except Held:

@@ -86,7 +86,8 @@ class Runs:
             return ALL_PATCHES if placed.slot and placed.slot.role != "answer" else ()
 
         cells = repair(handout.slots, handout.solution).cells
-        runs = self._run(handout, cells, self._assignment.files, patches, Leavings(), None).runs
+        files = self._assignment.files | self._assignment.solved_files
+        runs = self._run(handout, cells, files, patches, Leavings(), None).runs
         pairs = zip(cells, runs, strict=True)
         return {id(placed.slot): run.patched for placed, run in pairs if run.patched}
 

@@ -24,9 +24,9 @@ class InTurn(Executor):
 
 
 class WarmEngine(ForkServer):
-    def __init__(self):
+    def __init__(self, *modules):
         super().__init__()
-        super().preload(["numpy", "numpy.testing"])
+        super().preload(["numpy", "numpy.testing", *modules])
         super().configure(Policy())
         self._outcomes = {}
 

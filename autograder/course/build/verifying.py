@@ -85,7 +85,8 @@ def _model_of(assignment: Assignment, suite: Suite) -> Iterator[Model]:
     # The solution may draw, and must open no window.
     os.environ["MPLBACKEND"] = "agg"
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name, data in assignment.files.items() if suite.exercises else ():
+        files = assignment.files | assignment.solved_files
+        for name, data in files.items() if suite.exercises else ():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(data)
         # Bans tell the author's modules by the working directory.
@@ -107,9 +108,10 @@ def _grade_whole_notebooks(assignment: Assignment, built: Built, pool: Pool) -> 
     def of(files: Files) -> Files:
         return {f"{each.name}.ipynb": files[f"{each.name}.ipynb"] for each in handouts}
 
-    yield from _flaws_of_solved(grade(of(built.source)))
+    yield from _flaws_of_solved(grade(of(built.source) | built.solved_files))
     if any(slot.role == "explore" for each in handouts for slot in each.slots):
-        yield from _flaws_of_solved(grade({f"{h.name}.ipynb": _explored(h) for h in handouts}))
+        explored = {f"{each.name}.ipynb": _explored(each) for each in handouts}
+        yield from _flaws_of_solved(grade(explored | built.solved_files))
     for name, cell in grade(of(built.release)):
         mark, slot = cell.mark, cell.placed.slot
         if mark and mark.verdict and (mark.score or mark.status is not Status.NOT_ATTEMPTED):
