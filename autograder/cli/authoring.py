@@ -22,16 +22,37 @@ if TYPE_CHECKING:
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    empty: Annotated[bool, typer.Option("--empty", help="Without any assignment.")] = False,
+    last_year: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="LAST_YEAR", help="With an earlier course's material."),
+    ] = None,
 ) -> None:
     """Start a course, with your own copies of the shipped assignments."""
     from ..course.build.scaffolding import init_course
+    from ..course.layout import assignments_in
 
-    course = init_course(folder)
-    say(f"Made {folder}, with {', '.join(path.name for path in course.authored([]))}.")
-    say("The solutions to these assignments are public: they ship with mlgrader, and students")
-    say("can find them. Change the exercises if that matters; `mlgrader report` looks for copies.")
+    if empty and last_year:
+        raise Refusal("Give either --empty or --from, not both.")
+    course = init_course(folder, [] if empty else None, last_year=last_year)
+    authored = list(assignments_in(course.root / "assignments"))
+    sources = course.folder("source", "any").parent.glob("*/*.ipynb")
+    plain = sorted({path.parent.name for path in sources} - set(authored))
+    say(f"Made {folder}, with {', '.join([*authored, *plain]) or 'no assignments'}.")
+    if last_year:
+        course_id = course.directory.course_id
+        say(f"Its course_id is {course_id}. Set the due dates in nbgrader_config.py.")
+        if left := {p.name for p in last_year.glob("[!._]*")} - {p.name for p in folder.iterdir()}:
+            say(f"Not copied: {', '.join(sorted(left))}.")
+    elif not empty:
+        say("The solutions to these assignments are public: they ship with mlgrader, and students")
+        say("can find them. Change the exercises if that matters; `mlgrader report` looks for")
+        say("copies.")
     say(f"Keep a copy of {folder / '.mlgrader/seed'}, the secret behind the hidden inputs.")
-    say(f"Next: cd {folder} && mlgrader build")
+    steps = ["mlgrader build"] * bool(authored) + [
+        f"nbgrader generate_assignment {n}" for n in plain[:1]
+    ]
+    say(f"Next: cd {folder} && {' && '.join(steps) or 'mlgrader new NAME'}")
 
 
 @app.command()
@@ -56,11 +77,19 @@ def build(
     from ..course.build import building
     from ..course.build.gradescope import write_gradescope_zip
     from ..course.gradebook.database import open_gradebook
+    from ..course.layout import assignments_in
 
     course = this_course()
     names = names or []
-    is_plain = gradescope and names and not (course.root / "assignments").exists()
-    folders = [] if is_plain else course.authored(names)
+    # A plain nbgrader assignment needs no build before its zip for Gradescope.
+    authored = assignments_in(course.root / "assignments")
+    own = [
+        n
+        for n in names
+        if n in authored or not (gradescope and course.folder("source", n).exists())
+    ]
+    is_plain = names and not own
+    folders = [] if is_plain else course.authored(own)
     with open_gradebook(course, create=not is_plain) as book:
         for folder in folders:
             built = building.build(book, folder, overwrite=force)

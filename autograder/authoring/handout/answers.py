@@ -19,6 +19,7 @@ from .passages import Passage
 from .reading import Written, module_name
 
 _NO_LITERAL = object()
+_CONVERTS = re.compile(r"(\w+\.)?(array|float|int|set)")
 
 
 def find_answers(
@@ -112,7 +113,11 @@ def _in_notebook(
     if not marked:
         # A loop's variable, or some other constant, only shares the name.
         for each in own:
-            if each.value and not each.is_secret and _literal(each.value) is _NO_LITERAL:
+            if (
+                each.value
+                and not each.is_secret
+                and _literal(each.value) in (_NO_LITERAL, None, ...)
+            ):
                 raise _unmarked(each, markers)
         return None
     if others := [each for each in marked if each.passage is not marked[0].passage]:
@@ -151,9 +156,8 @@ def _require_not_given_away(exercise: Exercise, binding: Binding, markers: Marke
 
 
 def _literal(value: ast.expr) -> Any:
-    is_wrapped = isinstance(value, ast.Call) and len(value.args) == 1
-    if is_wrapped and re.match(r"(\w+\.)?(array|float|int|set)\(", ast.unparse(value)):
-        value = value.args[0]  # type: ignore[attr-defined]
+    if isinstance(value, ast.Call) and value.args and _CONVERTS.fullmatch(ast.unparse(value.func)):
+        value = value.args[0]
     try:
         return ast.literal_eval(ast.unparse(value))
     except (ValueError, SyntaxError, TypeError):

@@ -25,6 +25,11 @@ _SECRET = (
 _EDGE_OF_SECRET = re.compile(f"(?:{_EDGE}{_SECRET}|{_SECRET}{_EDGE})(?:here|noprompt)?")
 _HEADING = re.compile("(?:model)?solutions?(?:noprompt)?|hiddentests?|mark(?:ing)?scheme")
 _OTTER_BLOCK = re.compile("(?:begin|end)(?:question|tests|assignment)|assignmentconfig")
+# These match a line as it is, and allow it to go on.
+_MARKER_WITH_REMARK = re.compile(
+    r"(?i:(#|<!--)\W*begin[\s_-]*(solution|hidden[\s_-]*test|mark[\s_-]*scheme))"
+    r"|#\s*(START[\s_-]*SOLUTION|SOLUTION\s*([#:(-]|NO PROMPT))"
+)
 # As Stanford's and Coursera's handouts mark the place of an answer.
 _CODE_STARTS = re.compile("(?:start|begin)(?:of)?(?:your)?code|yourcode(?:starts|begins)")
 _CODE_ENDS = re.compile("end(?:of)?(?:your)?code|yourcodeends")
@@ -32,7 +37,7 @@ _BLANK_CODE = re.compile(r"\s*(#.*|pass|raise .*|(.*=|return|)\s*(None|\.\.\.|)\
 
 _OPTION = r"(?:answer|point|test|tag)s?\s*=|nbgrader\s*="
 _STRAY_OPTIONS = re.compile(
-    rf"""[\s#]*%[%\s]*(?:(?:\[(?:markdown|md|raw)\]|markdown\b)|{_OPTION})
+    rf"""[\s#]*%[%\s]*(?:\[(?:markdown|md|raw)\]|(?:markdown\s+)?(?:{_OPTION}))
     |[\s#+]*(?:\[\w+\]\s*)?(?:(?:answer|test)s?\s*=\s*\S+[\s,]+points?\s*=\s*[\d.]+\s*$
     |points?\s*=\s*[\d.]+[\s,]+(?:answer|test)s?\s*=)""",
     re.I | re.X,
@@ -134,6 +139,8 @@ def _looks_like_marker(passage: Passage, lines: list[str], number: int, markers:
     known = [_letters(mark) for pair in markers.delimiters.values() for mark in pair]
     known += [_letters(mark) for pair in NBGRADERS.values() for mark in pair]
     if _EDGE_OF_SECRET.fullmatch(words) or "BEGIN HIDDEN" in line or BEGIN in line or END in line:
+        return True
+    if _MARKER_WITH_REMARK.search(line) and (code or not _HEADING.fullmatch(words)):
         return True
     if words and get_close_matches(words, known, cutoff=0.9):
         return True

@@ -99,6 +99,9 @@ def _essence(cell: Written) -> object:
 def _read(file: Path, markers: Markers) -> Iterator[Written]:
     text = _decoded(file, file.read_bytes(), "utf-8-sig")
     for passage, cell in _text_cells(file, text) if file.suffix == ".py" else _saved(file, text):
+        # In an .ipynb, it only means that the cell's section is folded.
+        if file.suffix == ".py" and cell.metadata.get("hidden"):
+            raise passage.refusal(0, "the option hidden hides nothing. Remove it, or the cell")
         try:
             label = read_label(passage.kind, passage.text, cell.metadata, markers)
         except ValueError as error:
@@ -119,15 +122,16 @@ def _decoded(file: Path, data: bytes, encoding: str) -> str:
 
 def _text_cells(file: Path, text: str) -> Iterator[tuple[Passage, Any]]:
     if "\0" in text:
-        raise Refusal(f"{file}, line 1: it is not saved as UTF-8. Save it so.")
-    try:
-        cells = jupytext.reads(text, fmt="py:percent").cells
-    except Exception as error:
+        line = text.partition("\0")[0].count("\n") + 1
+        raise Refusal(f"{file}, line {line}: it has a zero byte. Save it as UTF-8, without that.")
+    lines, offset, cells = text.split("\n"), 0, _by_jupytext(text)
+    if isinstance(cells, str):
+        starts = ((n, line) for n, line in enumerate(lines, 1) if _is_start(line))
+        number = next((n for n, line in starts if isinstance(_by_jupytext(line), str)), 1)
         raise Refusal(
-            f"{file}: jupytext cannot read it ({str(error).splitlines()[0]}). Correct its header "
-            'or its options, which look like # %% tags=["explore"].'
-        ) from None
-    lines, offset = text.split("\n"), 0
+            f"{file}, line {number}: jupytext cannot read this ({cells}). Correct it. A cell's "
+            'options look like # %% tags=["explore"].'
+        )
     for cell in cells:
         # jupytext keeps no line numbers, so each cell is looked for below the one before.
         own = cell.source.split("\n")
@@ -137,6 +141,14 @@ def _text_cells(file: Path, text: str) -> Iterator[tuple[Passage, Any]]:
         offset = next(found, offset + skipped) - skipped
         yield Passage(cell.cell_type, cell.source, file, offset=offset), cell
         offset += len(own) if first else 0
+
+
+def _by_jupytext(text: str) -> list[Any] | str:
+    """The cells, or what is wrong. Its parsers raise errors of many classes."""
+    try:
+        return list(jupytext.reads(text, fmt="py:percent").cells)
+    except Exception as error:
+        return str(error).partition("\n")[0]
 
 
 def _is_start(line: str) -> bool:

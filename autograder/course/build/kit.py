@@ -40,6 +40,7 @@ def kit_files(
 ) -> Files:
     """`suite` is the stored public one. `modules` are the files that students fill in."""
     work = [*(f"{handout.name}.ipynb" for handout in handouts), *modules]
+    first = f'"{work[0]}"' if " " in work[0] else work[0]
     listed = " and ".join(filter(None, (", ".join(f"`{n}`" for n in work[:-1]), f"`{work[-1]}`")))
     packages, bulk = checks.packages, checks.bulk.files(bulk_files(suite))
     requirements = sorted({"ipython", "numpy", "pytest", *map(distribution_of, packages)})
@@ -50,7 +51,7 @@ def kit_files(
         f"{KIT}/{HANDOUT_FILE}": dump_handouts(handouts, cell_seconds),
         **{f"{KIT}/{BULK_FOLDER}/{file}": data for file, data in bulk.items()},
         f"test_{name}.py": template("kit_test.txt", name=name),
-        "README.md": template("kit_readme.md", name=name, work=listed, first=work[0]),
+        "README.md": template("kit_readme.md", name=name, work=listed, first=first),
         "requirements.txt": "\n".join([*requirements, ""]).encode(),
         ".github/workflows/tests.yml": template("student_workflow.yml"),
     }

@@ -17,7 +17,7 @@ _UNKNOWN = "\0"
 _FIELD = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[\d.]*[sdif]|\$\w+")
 # A word such as "data" is a path only where a function, a parameter or a variable says so.
 _TAKES_PATH = re.compile(
-    r"path|dir(?!ect(?!or)|ich)|folder|root|file|glob|walk|dataset|(^|[._])(open|load|read)", re.I
+    r"\w*(path|dir|folder|root)s?|dirname|director(y|ies)|file(name)?s?|i?glob|walk|open|load|read"
 )
 _JOINS = re.compile(r"(.*\.)?(\w*Path|path\.join|joinpath|r?glob)|join|str")
 _LINK = re.compile(
@@ -41,8 +41,7 @@ class Mentions:
 
     def __init__(self, paths: Collection[str]) -> None:
         """`paths` are those that exist, since only they can show where a name with a space ends."""
-        odd = sorted((p for p in paths if not _WORD.fullmatch(p)), key=len, reverse=True)
-        self._odd = [re.compile(rf"(?<![\w./-])(?:\./)?({re.escape(p)})(?!\.?\w)") for p in odd]
+        self._odd = sorted((p for p in paths if not _WORD.fullmatch(p)), key=len, reverse=True)
         self._strings: dict[str, str] = {}
 
     def within(self, kind: str, text: str) -> Iterator[Mention]:
@@ -70,7 +69,8 @@ class Mentions:
             target = re.split("[#?]", html.unescape("".join(link.groups(""))))[0]
             yield from _as_mention(unquote(target), number, is_used=False)
         text = _LINK.sub(" ", text).replace("\\_", "_")
-        for name in self._odd:
+        for path in (path for path in self._odd if path in text) if text.strip() else ():
+            name = re.compile(rf"(?<![\w./-])(?:\./)?({re.escape(path)})(?!\.?\w)")
             yield from (Mention(found, number, False) for found in name.findall(text))
             text = name.sub(" ", text)
         for word in _WORD.findall(text):
@@ -177,29 +177,31 @@ def _parts(node: ast.expr) -> tuple[str, list[ast.expr]]:
 def _children(node: ast.AST, is_path: bool) -> Iterator[tuple[ast.AST, bool]]:
     """Each with whether a string in its place is a path."""
 
-    def says_path(name: ast.AST | str | None) -> bool:
-        return bool(
-            _TAKES_PATH.search(ast.unparse(name) if isinstance(name, ast.AST) else name or "")
-        )
-
     paths: list[ast.AST | None] = []
     if isinstance(node, ast.Call):
-        called = re.sub(r"\(.*\)", "", ast.unparse(node.func))
-        paths += node.args[: 2 if called.endswith("path.insert") else 1] * says_path(called)
+        called = ast.unparse(node.func)
+        if re.match(r"(sys|os)\.path\.", called):
+            paths += node.args
+        paths += node.args[:1] * _says_path(called.rpartition(".")[2])
     elif isinstance(node, ast.keyword):
-        paths += [node.value] * says_path(node.arg)
+        paths += [node.value] * _says_path(node.arg)
     elif isinstance(node, ast.Assign):
-        paths += [node.value] * says_path(node.targets[0])
+        paths += [node.value] * _says_path(node.targets[0])
     elif isinstance(node, ast.AnnAssign):
-        paths += [node.value] * says_path(node.target)
+        paths += [node.value] * _says_path(node.target)
     elif isinstance(node, ast.For):
-        paths += [node.iter] * says_path(node.target)
+        paths += [node.iter] * _says_path(node.target)
     elif isinstance(node, ast.arguments):
         defaults = zip(reversed(node.args), reversed(node.defaults), strict=False)
-        paths += [default for parameter, default in defaults if says_path(parameter.arg)]
+        paths += [default for parameter, default in defaults if _says_path(parameter.arg)]
     elif isinstance(node, (ast.List, ast.Tuple)) and is_path:
         paths += node.elts
     return ((child, child in paths) for child in ast.iter_child_nodes(node))
+
+
+def _says_path(name: ast.AST | str | None) -> bool:
+    text = ast.unparse(name) if isinstance(name, ast.AST) else name or ""
+    return any(map(_TAKES_PATH.fullmatch, re.findall("[a-z]+", text.lower())))
 
 
 def _imported(dotted: str, line: int, up: str = "") -> Iterator[Mention]:

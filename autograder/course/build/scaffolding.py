@@ -15,20 +15,52 @@ from ..layout import Course, assignments_in
 from ..packaging import own_wheel
 from ..stock.lines import CONFIG_LINES
 from .kit import template
+from .last_year import CONFIG, copy_material, open_last_year, renewed_config, require_renewed
 
 SHIPPED = OUR_HOME / "assignments"
+_MAY_BE_THERE = {".git", ".venv"}
 
 
-def init_course(folder: Path, only: list[str] | None = None) -> Course:
-    if folder.exists() and (
-        folder.is_file() or {p.name for p in folder.iterdir()} - {".git", ".venv"}
-    ):
+def init_course(
+    folder: Path, only: list[str] | None = None, *, last_year: Path | None = None
+) -> Course:
+    """With the shipped assignments, or `only` some, or else with the material of `last_year`."""
+    if folder.exists() and (folder.is_file() or {p.name for p in folder.iterdir()} - _MAY_BE_THERE):
         raise Refusal(f"{folder} is not empty. Give `mlgrader init` a new folder.")
-    wheel_name, wheel = own_wheel()
+    old = open_last_year(last_year) if last_year else None
+    if old and folder.resolve().is_relative_to(old.root):
+        raise Refusal(f"{folder} is inside {last_year}. Give `mlgrader init` a folder beside it.")
     course_id = re.sub(r"[^\w-]+", "_", folder.resolve().name)
+    if old and course_id == old.directory.course_id:
+        # The exchange files submissions by this id, so the two years must not share it.
+        course_id += "_2"
+    try:
+        _write_frame(folder, course_id)
+        if old:
+            (folder / CONFIG).write_bytes(renewed_config(old, course_id).encode())
+            copy_material(old, folder)
+        for name, shipped in assignments_in(SHIPPED).items() if not old else ():
+            if only is None or name in only:
+                copy = folder / "assignments" / name
+                shutil.copytree(shipped, copy, ignore=shutil.ignore_patterns("__pycache__"))
+        course = Course.open(folder)
+        if old:
+            require_renewed(course, folder, course_id, old)
+    except (Refusal, OSError):
+        for path in (each for each in folder.glob("*") if each.name not in _MAY_BE_THERE):
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        raise
+    (folder / "submitted").mkdir()
+    course.make_seed()
+    return course
+
+
+def _write_frame(folder: Path, course_id: str) -> None:
+    """What every course has."""
+    wheel_name, wheel = own_wheel()
     python = "{}.{}".format(*sys.version_info)
     files = {
-        "nbgrader_config.py": template(
+        CONFIG: template(
             "nbgrader_config.txt", course_id=course_id, lines="\n".join(CONFIG_LINES.values())
         ),
         ".gitattributes": template("gitattributes.txt"),
@@ -40,14 +72,6 @@ def init_course(folder: Path, only: list[str] | None = None) -> Course:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    for name, shipped in assignments_in(SHIPPED).items():
-        if only is None or name in only:
-            copy = folder / "assignments" / name
-            shutil.copytree(shipped, copy, ignore=shutil.ignore_patterns("__pycache__"))
-    (folder / "submitted").mkdir()
-    course = Course.open(folder)
-    course.make_seed()
-    return course
 
 
 def _versions() -> bytes:

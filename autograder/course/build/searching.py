@@ -9,7 +9,7 @@ import numpy as np
 # Without its zero bytes, UTF-16 reads as ASCII. Without `#`, a comment reads as what it holds.
 _IGNORED = b" \t\r\n\f\v\0#"
 _QUOTES = bytes.maketrans(b'"', b"'")
-_SMALL = 2**16
+_SMALL = 2**12
 _WORDS_AT_ONCE = 2**20
 
 

@@ -46,8 +46,7 @@ class Unpacking:
         self._room = MOST_UNPACKED_BYTES
 
     def files(self, name: str, data: bytes, depth: int = 0) -> Iterator[tuple[str, bytes]]:
-        """The file itself, and all that it holds."""
-        yield name, data
+        """All that the file holds, and then the file itself."""
         try:
             for inner, stream in _members(data):
                 if depth == MOST_DEPTH:
@@ -59,7 +58,8 @@ class Unpacking:
         except (RuntimeError, NotImplementedError):
             raise Sealed("is encrypted, or packed by an unusual method") from None
         except _DAMAGED:
-            return
+            pass
+        yield name, data
 
 
 def _is_tar(data: bytes) -> bool:
@@ -101,7 +101,7 @@ def texts(data: bytes) -> Iterator[bytes]:
     if is_marked_up:
         parts += [html.unescape(_TAG.sub("", part)) for part in parts if "</" in part]
         yield "\1".join(parts).encode(errors="replace")
-    trees = (parse(part) for part in parts if "\n" in part)
+    trees = (parse(part) for part in parts if "\n" in part and re.search("[=(]", part))
     yield "\1".join(ast.unparse(tree) for tree in trees if tree).encode(errors="replace")
 
 
