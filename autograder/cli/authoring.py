@@ -56,10 +56,21 @@ def init(
 
 
 @app.command()
-def new(name: Name) -> None:
-    """Start an assignment of your own, from a small working one."""
+def new(
+    name: Name,
+    origin: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FOLDER", help="Adopt this nbgrader source folder."),
+    ] = None,
+) -> None:
+    """Start an assignment of your own, from a small working one or from nbgrader's."""
+    from ..course.build.adopting import adopt
     from ..course.build.scaffolding import new_assignment
 
+    if origin is not None:
+        for line in adopt(this_course(), name, origin).lines():
+            say(line)
+        return
     folder = short(new_assignment(this_course(), name))
     say(f"Made {folder}/notebook.py and {folder}/checks.py.")
     say(f"Next: edit them, then mlgrader verify {name} && mlgrader build {name}")

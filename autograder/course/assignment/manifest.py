@@ -34,6 +34,10 @@ def is_built(course: Course, name: str) -> bool:
     return bool(_read(course, name))
 
 
+def is_built_folder(folder: Path) -> bool:
+    return any((folder / file).exists() for file in (_MANIFEST, _OLD_MANIFEST))
+
+
 def cleared_modules(course: Course, name: str) -> list[str]:
     return list(_read(course, name).get("cleared", ()))
 

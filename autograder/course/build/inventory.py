@@ -12,8 +12,8 @@ from ...engine.submission import CLUTTER, is_ignored
 from ...errors import Refusal
 from ..layout import Course
 
-_LITTER = [*CLUTTER, "*.pyc", "*~", ".*", "#*#", "~$*", "Thumbs.db", "desktop.ini"]
-_LITTER += ["*:Zone.Identifier"]
+LITTER = [*CLUTTER, "*.pyc", "*~", ".*", "#*#", "~$*", "Thumbs.db", "desktop.ini"]
+LITTER += ["*:Zone.Identifier"]
 _AUTHORS_OWN = re.compile(
     r"(.*/)?private(/.*)|private|(checks|drafts)(/.*)?|checks\.py|notebook\.(py|ipynb)"
     r"|notebooks/[^/]+\.(py|ipynb)",
@@ -62,7 +62,7 @@ def take_inventory(course: Course, folder: Path) -> Inventory:
 
 def _walk(folder: Path, prefix: str, above: Sequence[Path]) -> Iterator[tuple[str, Path]]:
     for path in sorted(folder.iterdir()):
-        if is_ignored(path.name, _LITTER):
+        if is_ignored(path.name, LITTER):
             continue
         if path.is_file():
             yield prefix + path.name, path
