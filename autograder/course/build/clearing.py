@@ -50,6 +50,9 @@ def markers_of(course: Course) -> Markers:
 def clear_notebook(course: Course, name: str, source: Any) -> tuple[NotebookNode, NotebookRow]:
     """The notebook that students get, and the gradebook's rows for it."""
     notebook = _through(course, _FOR_GRADEBOOK, copy.deepcopy(source), name)
+    # A header or a footer in an older format has no cell ids.
+    for number, cell in enumerate(notebook.cells):
+        cell.setdefault("id", f"included-{number}")
     rows = tuple(
         CellRow(
             name=labels.grade_id,
