@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..wire.compounds import is_sparse
+from ..wire.limits import MAX_BYTES, MAX_KEYS
 from ..wire.tables import is_table
 from .flaws import Flaw, wrong_kind
 from .plain import key, plain, unwrapped
@@ -122,11 +123,12 @@ def _conform_sparse(answer: Any, expected: Any, part: str) -> Any:
     return type(expected)(answer)
 
 
+def _is_sequence(value: object) -> bool:
+    return isinstance(value, (tuple, list)) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
 def _conform_parts(answer: Any, expected: Any, part: str, labels: Labels) -> Iterator[Any]:
-    is_sequence = isinstance(answer, (tuple, list)) or (
-        isinstance(answer, np.ndarray) and answer.ndim
-    )
-    if not is_sequence or len(answer) != len(expected):
+    if not _is_sequence(answer) or len(answer) != len(expected):
         wanted = f"a {type(expected).__name__} of {len(expected)} items"
         raise wrong_kind(part, answer, wanted)
     for number, (item, expected_item) in enumerate(zip(answer, expected, strict=True), 1):
@@ -142,9 +144,9 @@ def _conform_set(answer: Any, part: str) -> frozenset[Any]:
 
     if isinstance(answer, frozenset):
         return answer
-    members = hashable(answer)
-    if not isinstance(members, tuple) or len(members) > 20_000:
+    if not _is_sequence(answer) or len(answer) > MAX_KEYS:
         raise wrong_kind(part, answer, "a set")
+    members = hashable(answer)
     if len(set(members)) < len(members):
         raise Flaw(f"{part} should be a set, but lists a member twice.")
     return frozenset(members)
@@ -153,6 +155,8 @@ def _conform_set(answer: Any, part: str) -> frozenset[Any]:
 def as_numbers(answer: Any, part: str = "The answer") -> NDArray[np.float64]:
     """The answer as an array of real numbers, of whatever shape it has."""
     wanted, answer = "a number or an array of numbers", plain(answer)
+    if is_sparse(answer) and math.prod(answer.shape) <= MAX_BYTES // 8:
+        answer = answer.toarray()
     if not _is_numeric(answer):
         raise wrong_kind(part, answer, wanted)
     try:

@@ -16,6 +16,7 @@ from .plain import key, plain, unwrapped
 from .showing import show
 
 _PART = "Its value"
+_MOST_SPELLED = 10_000
 _KINDS: dict[type, str] = {
     str: "a string",
     list: "a list",
@@ -62,13 +63,14 @@ def chosen(answer: Any, choices: tuple[Any, ...], *, several: bool) -> frozenset
     def position(item: Any) -> int | None:
         return known.get(key(item), known.get(_loosely(item)) if known is not exact else None)
 
-    answer = plain(answer)
-    items = answer.tolist() if isinstance(answer, np.ndarray) else answer
+    items = plain(answer)
+    if isinstance(items, np.ndarray):
+        items = items.tolist() if items.size <= _MOST_SPELLED else Opaque("array")
     if position(items) is not None or not isinstance(items, (tuple, list, frozenset, str)):
         items = [items]
     elif isinstance(items, str):
         are_letters = all(isinstance(choice, str) and len(choice) == 1 for choice in choices)
-        items = re.findall(r"[^\s,;]" if are_letters else r"[^,;]+", items[:10_000])
+        items = re.findall(r"[^\s,;]" if are_letters else r"[^,;]+", items[:_MOST_SPELLED])
     positions = [position(item) for item in items]
     if None in positions or not (several or len(positions) == 1):
         how = "a list of any of" if several else "one of"

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from ..wire.compounds import is_sparse
-from ..wire.limits import MAX_BYTES
 from ..wire.tables import is_table
 from ..wire.values import Opaque
 
@@ -37,10 +36,7 @@ def unwrapped(value: Any) -> Any:
     """Without its outermost wrapping: an array of numbers, or else a list or a single thing."""
     if isinstance(value, set):
         return frozenset(value)
-    if is_sparse(value):
-        is_small = value.shape[0] * value.shape[1] <= MAX_BYTES // 8
-        return value.toarray() if is_small else value
-    if isinstance(value, complex) or hasattr(type(value), "__array__"):
+    if isinstance(value, complex) or (hasattr(type(value), "__array__") and not is_sparse(value)):
         is_scalar = isinstance(value, np.generic)
         array = np.asarray(value)
         if array.dtype.kind in "mM":

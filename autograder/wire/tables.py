@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .compounds import Parts, is_vector, named_zone, zone_name
-from .limits import MAX_BYTES, MAX_DEPTH, require
+from .limits import MAX_DEPTH, require
 
 _CONTAINER_COST = 4
 # pandas checks any other frequency one date at a time.
@@ -146,7 +146,7 @@ def _series(pd: Any, cells: Any, index: Any, name: object) -> Any:
 
 
 def _numbered(pd: Any, start: int, stop: int, step: int, name: object) -> Any:
-    require(len(range(start, stop, step)) <= 16 * MAX_BYTES and abs(start) + abs(stop) < 2**62)
+    require(abs(start) + abs(stop) < 2**62)
     return pd.RangeIndex(start, stop, step, name=name)
 
 
@@ -194,7 +194,6 @@ def _intervals(pd: Any, left: Any, right: Any, closed: str) -> Any:
     require(
         all(isinstance(ends, pd.Index) and ends.dtype.kind in "iufmM" for ends in (left, right))
     )
-    require(len(left) <= MAX_BYTES and not isinstance(left, pd.RangeIndex))
     return pd.arrays.IntervalArray.from_arrays(left, right, closed)
 
 

@@ -129,7 +129,7 @@ class _Packer(Budget):
             return self.pack(value.item(), depth)
         if apart := tables.take_apart(value) or compounds.take_apart(value):
             tag, parts = apart[0], apart[1:]
-            self.spend_keys(_keys_in(tag, parts))
+            _charge(self, tag, parts)
             return {tag: [self.pack(part, depth) for part in parts]}
         if isinstance(value, (numbers.Real, Decimal)):
             return float(value)
@@ -201,15 +201,12 @@ class _Unpacker(Budget):
         raise WireError("it is malformed")
 
     def _build(self, tag: str, parts: tuple[Any, ...]) -> Any:
-        self.spend_keys(_keys_in(tag, parts))
+        _charge(self, tag, parts)
         if tag in compounds.BUILDERS:
             return compounds.BUILDERS[tag](*parts)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            built = tables.BUILDERS[tag](importlib.import_module("pandas"), *parts)
-        # Its labels take no room on the wire, but whoever lists them needs it.
-        self.spend_bytes(len(built) if tag == "numbered" else 0)
-        return built
+            return tables.BUILDERS[tag](importlib.import_module("pandas"), *parts)
 
     def _unpack_array(self, dtype: str, shape: list[int], content: Any) -> np.ndarray[Any, Any]:
         self._require_shape(shape)
@@ -236,7 +233,7 @@ class _Unpacker(Budget):
         extent = math.prod(max(n, 1) for n in shape)
         self.require_room(extent)
         if 0 in shape:
-            self.visit(0, extent)
+            self.spend_keys(extent // 10)
 
     def _content(self, content: Any) -> bytes | bytearray:
         if isinstance(content, str):
@@ -246,8 +243,15 @@ class _Unpacker(Budget):
         return self._fetch(content["bulk"])
 
 
-def _keys_in(tag: str, parts: tuple[Any, ...]) -> int:
-    return tables.keys_in(tag, parts) if tag in tables.BUILDERS else tag in ("sparse", "generator")
+def _charge(budget: Budget, tag: str, parts: tuple[Any, ...]) -> None:
+    """The same at both ends, so that what is too large is refused before it is sent."""
+    if tag in tables.BUILDERS:
+        budget.spend_keys(tables.keys_in(tag, parts))
+    elif tag in ("sparse", "generator"):
+        budget.spend_keys(1)
+    if tag == "numbered":
+        # Its labels take no room on the wire, but whoever lists them needs it.
+        budget.spend_bytes(8 * len(range(*parts[:3])))
 
 
 def _texts(data: bytes | bytearray) -> list[Any]:
