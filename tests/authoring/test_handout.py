@@ -152,6 +152,7 @@ def test_a_faulty_handout_is_refused_with_its_line(cells, cell, more, reason):
     [
         (GIVEN, G_IN_MODULE, None, r"checks.py, line 9: g is answered in lib/layers.py, but"),
         (GIVEN, G_IN_MODULE, "def g(x): return x", "layers.py, line 1: g is an exercise, but"),
+        (GIVEN, G, "def g(x): return x", "layers.py, line 1: g is an exercise, but"),
         (GIVEN, G, G_DEFINED, 'Give it module="lib.layers"'),
         ("# %%\n" + G_DEFINED, G_IN_MODULE, "", "Remove its module="),
         ("# %%\nfrom lib.layers import g", G_IN_MODULE, "", "line 8: this needs g"),
@@ -194,6 +195,7 @@ SLIPS = [
     '# %% test="t" points=1\n### AUTOTEST f(1)',
     '# %% test="t" points=1\n' + marked("x = 1"),
     '# %% test="t"\nassert 1',
+    f'# %% answer="a" points=1\n{marked("### BEGIN HIDDEN TESTS")}\nx\n### END HIDDEN TESTS',
     EXPLORE + marked("x = 1"),
     "# %% [markdown]\n# ### BEGIN SOLUTION\n# 7\n# ### END SOLUTION",
     "# %% [markdown]\n# <!-- begin solution -->\n# 7",
@@ -253,6 +255,11 @@ def test_what_only_looks_like_a_marker_or_a_label_is_refused(cells, cell):
 )
 def test_ordinary_words_are_no_markers(cells, cell):
     assert cell.split("\n")[-1].lstrip("# ") in cells(ANSWER, cell)[-1].source
+
+
+def test_windows_line_ends_change_nothing(cells):
+    parts = GIVEN, ANSWER, WRITTEN
+    assert cells(*(part.replace("\n", "\r\n") for part in parts)) == cells(*parts)
 
 
 def test_another_encoding_is_refused(cells):

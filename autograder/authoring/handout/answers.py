@@ -42,7 +42,7 @@ def find_answers(
         if answer:
             found[exercise.name] = answer
         else:
-            _require_nowhere_else(exercise, exercises, bound, modules)
+            _require_nowhere_else(exercise, exercises, bound, modules, markers)
     for cell in cells:
         passage = cell.passage
         is_used = any(answer.passage is passage for answer in found.values())
@@ -184,6 +184,7 @@ def _require_nowhere_else(
     exercises: Sequence[Exercise],
     in_cells: Sequence[Binding],
     modules: Mapping[str, Passage],
+    markers: Markers,
 ) -> None:
     """An exercise whose `module` is wrong must not count as dropped."""
     places = {"": list(in_cells)}
@@ -192,8 +193,11 @@ def _require_nowhere_else(
     taken = {each.module for each in exercises if each.target == exercise.target}
     for name, bound in places.items():
         for each in bound if name not in taken else ():
-            is_answer = each.is_secret and not isinstance(each.node, IMPORTS)
-            if each.name == exercise.target and is_answer:
+            if each.name != exercise.target or isinstance(each.node, IMPORTS):
+                continue
+            if each.is_definition and not (each.is_secret or exercise.is_variable):
+                raise _unmarked(each, markers)
+            if each.is_secret:
                 cure = f'Give it module="{name}"' if name else "Remove its module="
                 raise Refusal(
                     f"{exercise.where}: {exercise.name} is answered in "

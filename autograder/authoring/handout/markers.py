@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from itertools import permutations
 
 from .passages import Passage, Region, Secrecy
 
@@ -67,6 +68,11 @@ def with_regions(
         return replace(passage, regions=(Region("solution", whole, passage.text),))
     regions = (r for secrecy in markers.delimiters for r in _regions(passage, markers, secrecy))
     marked = replace(passage, regions=tuple(regions))
+    for one, other in permutations(marked.regions, 2):
+        # Clearing the first would take a marker of the second with it.
+        if other.lines[0] in one.lines and other.lines[-1] not in one.lines:
+            problem = f"this begins inside the {one.secrecy}, and ends outside. Move it"
+            raise passage.refusal(other.lines[0], problem)
     _require_no_lookalike(marked, markers, is_module)
     return marked
 

@@ -187,5 +187,5 @@ def _require_fitting_regions(passage: Passage, label: Label) -> None:
     for region in passage.regions:
         fits, home = homes[region.secrecy]
         if not fits:
-            problem = f"the markers of {region.secrecy} belong in {home}, or remove these lines"
-            raise passage.refusal(region.lines[0], problem.replace("of solution", "of a solution"))
+            problem = f"this marker belongs in {home}, or remove the {region.secrecy}"
+            raise passage.refusal(region.lines[0], problem)
