@@ -109,7 +109,7 @@ def _require_complete(exercise: Exercise, earlier: tuple[Exercise, ...]) -> None
     elif all(case.hidden for case in cases):
         problem = f"{name} needs a public case, for students to run. Add one without hidden=True"
     elif any(helper.is_variable for helper in exercise.uses):
-        problem = f"{name} uses a Value, but only functions and classes can be lent. Remove it"
+        problem = f"{name} uses a Value, which only another Value can. Pass it as an argument"
     elif any((h.module, h.target) == (exercise.module, exercise.target) for h in exercise.uses):
         problem = f"{name} uses an exercise on {exercise.target} itself, which would answer it"
     else:

@@ -61,6 +61,7 @@ class _Freezer:
     def frozen(self, seed: str) -> FrozenExercise:
         exercise, checks = self._exercise, self._checks
         with self._blaming(exercise.where):
+            helpers = {helper.name: self._lent(helper) for helper in exercise.uses}
             require_bannable(exercise.bans)
             drives = tuple(shipped_drive(checks, exercise, drive) for drive in self._drives)
             if isinstance(exercise, Value):
@@ -81,7 +82,7 @@ class _Freezer:
             rule=self._rule,
             seconds=exercise.seconds,
             bans=exercise.bans,
-            helpers={helper.name: helper.reference for helper in exercise.uses},
+            helpers=helpers,
             cases=cases,
             samples=self._trials(sample_draws, exercise.drive, exercise.rule),
             hints={mistake.__name__: prose(mistake) for mistake in exercise.mistakes},
@@ -92,6 +93,16 @@ class _Freezer:
             drives=drives,
             may_loop=None if exercise.loops else tuple(sorted(may_loop - {exercise.target})),
         )
+
+    def _lent(self, helper: Exercise) -> object:
+        if not isinstance(helper, Value):
+            return helper.reference
+        try:
+            return stored_arguments((helper.expected,), self._checks.bulk)[0][0]
+        except Unfit:
+            raise Unfit(
+                f"{helper.name} is not data, so it cannot be lent. Remove it from uses"
+            ) from None
 
     def _case(self, source: CaseSource, seed: str) -> Case:
         generate, exercise = source.generate, self._exercise

@@ -14,7 +14,7 @@ from ..judge.attempts import assess
 from ..judge.suite import FrozenExercise, Suite, Trial
 from ..notebook.names import names, parse
 from ..student.direct import DirectStudent, time_limit
-from .handout import BEGIN, END
+from .handout.markers import Markers
 from .model import Answer, detached, run_source
 
 _OPERATORS: dict[type[ast.AST], tuple[type[Any], ...]] = {
@@ -68,14 +68,16 @@ class Mutant:
     survived: bool
 
 
-def try_mutants(suite: Suite, answer: Answer) -> Iterator[Mutant]:
+def try_mutants(suite: Suite, answer: Answer, markers: Markers) -> Iterator[Mutant]:
     """Judge each mutant of the model's answer by the exercises that it is an answer to."""
     tree = parse(answer.source) or ast.Module([], [])
     original, seen = ast.unparse(tree).split("\n"), set()
     began = time.process_time()
     _passes(suite, answer, answer.exercises, answer.source, math.inf)
     seconds = max(_LEAST_SECONDS, 2 * (time.process_time() - began))
-    for line, mutated in _mutate(tree, _solution_lines(answer.source)):
+    for line, mutated in _mutate(
+        tree, _solution_lines(answer.source, *markers.delimiters["solution"])
+    ):
         text = ast.unparse(mutated)
         changes = [(a, b) for a, b in zip(original, text.split("\n"), strict=True) if a != b]
         if changes and text not in seen:
@@ -118,10 +120,11 @@ def _passes(
     return all(passes(frozen, trial) for frozen, case in cases for trial in case.trials)
 
 
-def _solution_lines(source: str) -> set[int]:
-    lines, inside = set(), False
+def _solution_lines(source: str, begin: str, end: str) -> set[int]:
+    # An answer with no markers is a solution as a whole.
+    lines, inside = set(), begin not in source
     for number, line in enumerate(source.split("\n"), 1):
-        inside = BEGIN in line or (inside and END not in line)
+        inside = begin in line or (inside and end not in line)
         if inside:
             lines.add(number)
     return lines

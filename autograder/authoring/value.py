@@ -14,7 +14,8 @@ class Value(Exercise):
 
     With `choices`, `expected` is one of them, or a set of them. With a `drive`, the answer is what
     `drive(expected or the student's value)` returns. A mistake, a solution or a convention is a
-    function with no parameters that returns a value.
+    function with no parameters that returns a value. `uses` lists the earlier exercises that it is
+    computed from.
     """
 
     is_variable = True
@@ -29,6 +30,7 @@ class Value(Exercise):
         choices: Sequence[object] = (),
         drive: Drive | None = None,
         module: str = "",
+        uses: Sequence[Exercise] = (),
     ) -> None:
         def reference() -> object:
             return expected
@@ -40,7 +42,9 @@ class Value(Exercise):
         if choices and accept is not None:
             raise ValueError(f"{name} has choices, so it takes no other rule. Remove accept")
         reference.__name__ = name
-        super().__init__(reference, points=points, accept=accept, drive=drive, module=module)
+        super().__init__(
+            reference, points=points, accept=accept, drive=drive, module=module, uses=uses
+        )
         self.expected = expected
         self.choices = tuple(choices)
 

@@ -10,8 +10,9 @@ from functools import partial
 from ..errors import GraderError, Held
 from ..judge.judging import judge
 from ..judge.rules import BrokenCheck
-from ..judge.session import Session, TooManyRestarts
+from ..judge.session import TooManyRestarts
 from ..judge.suite import Suite
+from ..judge.variables import SuiteSession
 from ..judge.verdicts import Verdict
 from ..notebook.cells import Placed
 from ..notebook.handouts import Handout
@@ -52,7 +53,7 @@ class Runs:
 
     def __init__(self, assignment: Assignment, suite: Suite | None, server: ForkServer) -> None:
         self._assignment = assignment
-        self._suite = suite
+        self._suite = suite or Suite((), ())
         self._server = server
         self._pins = {handout.name: pins(assignment, handout) for handout in assignment.handouts}
         # By notebook, and then by the identity of the slot. Learned when first needed.
@@ -101,24 +102,23 @@ class Runs:
         wanted: Callable[[str], bool] | None,
     ) -> Run:
         assignment, server = self._assignment, self._server
-        suite = self._suite.only(handout.exercises) if self._suite else None
+        suite = self._suite.only(handout.exercises)
         given = assignment.files.keys() - set(assignment.editable)
         preparation = Preparation(
-            suite.answers if suite else (),
-            tuple(self._pins[handout.name].items()),
-            tuple(name for name in given if name.endswith(".py")),
-            leavings.private,
+            pins=tuple(self._pins[handout.name].items()),
+            modules=tuple(name for name in given if name.endswith(".py")),
+            private_files=leavings.private,
         )
         files: Files = {}
         private: tuple[str, ...] | None = ()
         try:
-            with Session(
+            with SuiteSession(
                 partial(server.spawn, folder), assignment.cell_seconds, preparation, suite
             ) as session:
                 runs = _run_cells(session, cells, patches, assignment.ignored_stderr)
                 if wanted is not None:
                     private, files = session.private_files(), server.collect(wanted)
-                verdicts = judge(suite, session) if suite else ()
+                verdicts = judge(suite, session)
         except TooManyRestarts as error:
             raise Held(str(error)) from None
         except BrokenCheck as error:
@@ -131,7 +131,7 @@ class Runs:
 
 
 def _run_cells(
-    session: Session, cells: Sequence[Placed], patches: Patches, ignored_stderr: str
+    session: SuiteSession, cells: Sequence[Placed], patches: Patches, ignored_stderr: str
 ) -> list[CellRun]:
     runs, room, markup_room = [], MAX_OUTPUT_BYTES, MAX_MARKUP_BYTES
     for number, placed in enumerate(cells, 1):

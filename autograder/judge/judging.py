@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, Protocol
 
@@ -10,14 +10,12 @@ from ..wire.lending import lend
 from ..wire.messages import Call, Ended, Forbidden, Outcome, Returned, Undefined
 from .answers import is_in_form
 from .attempts import Attempt, assess, known_mistake, signature
-from .suite import Case, FrozenExercise, Suite, Trial
+from .suite import STAND_IN_SLOWDOWN, Case, FrozenExercise, Suite, Trial
 from .verdicts import CaseVerdict, Status, Verdict
 from .wording import explain, explain_withheld, invite, summarise
 
 # After this many hangs or crashes of the process, a function's remaining cases fail untried.
 MAX_ENDINGS = 2
-# The time limit grows by this factor with stand-in helpers, whose calls go to the judge and back.
-_STAND_IN_SLOWDOWN = 3
 
 
 class Student(Protocol):
@@ -29,15 +27,13 @@ def judge(suite: Suite, student: Student) -> tuple[Verdict, ...]:
     for hearing in hearings:
         hearing.try_public()
     # From here on the student's process has seen hidden inputs, and may try to pass them on.
-    faulty: list[FrozenExercise] = []
-    verdicts = []
     for hearing in hearings:
         hearing.try_hidden()
-        if hearing.is_faulty:
-            faulty.append(hearing.exercise)
+    faulty = [hearing.exercise for hearing in hearings if hearing.is_faulty]
+    # Variables last, since reading them again ends the process that has the functions.
+    for hearing in sorted(hearings, key=lambda each: each.exercise.is_variable):
         hearing.excuse(faulty)
-        verdicts.append(hearing.verdict())
-    return tuple(verdicts)
+    return tuple(hearing.verdict() for hearing in hearings)
 
 
 class _Caller:
@@ -48,7 +44,7 @@ class _Caller:
         exercise: FrozenExercise,
         packages: tuple[str, ...],
         student: Student,
-        stand_ins: Mapping[tuple[str, str], Callable[..., Any]],
+        stand_ins: Mapping[tuple[str, str], Any],
     ) -> None:
         self.attempts: list[Attempt] = []
         self.last_word: Attempt | None = None
@@ -67,7 +63,7 @@ class _Caller:
     def _attempt(self, trial: Trial) -> Attempt:
         exercise = self._exercise
         call = exercise.call(trial, self._packages, self._stand_ins)
-        seconds = exercise.seconds * (_STAND_IN_SLOWDOWN if self._stand_ins else 1)
+        seconds = exercise.seconds * (STAND_IN_SLOWDOWN if self._stand_ins else 1)
         attempt = assess(exercise, trial, self._student.call(call, seconds))
         self.attempts.append(attempt)
         endings = sum(isinstance(each.outcome, Ended) for each in self.attempts)
@@ -137,7 +133,7 @@ class _Hearing:
 
     def excuse(self, faulty: list[FrozenExercise]) -> None:
         """Try each failed case again with right helpers, so that one mistake is charged once."""
-        used = set()
+        used: set[str] = set()
         helpers = self.exercise.helpers
         classes = tuple(helper for helper in helpers.values() if isinstance(helper, type))
 
@@ -145,11 +141,12 @@ class _Hearing:
             used.add(name)
             return lend(helpers[name](*args, **kwargs), classes)
 
-        stand_ins = {
-            (helper.module, helper.target): partial(stand_in, helper.name)
-            for helper in faulty
-            if helper.name in helpers
-        }
+        stand_ins = {}
+        for helper in (each for each in faulty if each.name in helpers):
+            right = helpers[helper.name] if helper.is_variable else partial(stand_in, helper.name)
+            stand_ins[helper.module, helper.target] = right
+            # A whole notebook runs for a variable, so there is no telling what it used.
+            used |= {helper.name} if self.exercise.is_variable else set()
         if not stand_ins or not self.is_faulty:
             return
         caller = self._new_caller(stand_ins)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ..notebook.cells import Placed
-from ..notebook.names import may_bind
 from ..wire.channel import IMPORTED_IN_CALL, Kernel, Stopped
 from ..wire.messages import (
     Call,
@@ -25,7 +24,6 @@ from ..wire.messages import (
 )
 from ..wire.peer import Peer, RemoteError
 from ..wire.values import WireError
-from .suite import Suite
 
 MAX_RESTARTS = 40
 # How long a package takes to load depends on the host, and must not decide a grade.
@@ -34,6 +32,7 @@ OVER_LIMIT = "Over the limit"
 CRASH = "Crash"
 
 Reply = TypeVar("Reply")
+Own = TypeVar("Own", bound="Session")
 
 
 class TooManyRestarts(Exception):
@@ -43,27 +42,22 @@ class TooManyRestarts(Exception):
 class Session:
     """A `Student` whose hangs and crashes cost only the statement or the call that caused them."""
 
+    # Whether a function that one request lends can still be called during the next.
+    _keeps_loans = False
+
     def __init__(
-        self,
-        start: Callable[[], Kernel],
-        cell_seconds: float,
-        preparation: Preparation,
-        suite: Suite | None = None,
+        self, start: Callable[[], Kernel], cell_seconds: float, preparation: Preparation
     ) -> None:
         # What went wrong in each function's calls, on hidden inputs too, so not for students.
         self.call_runs: dict[str, CellRun] = defaultdict(CellRun)
         self._start = start
         self._cell_seconds = cell_seconds
         self._preparation = preparation
-        self._variables = {e.name: e for e in (suite.exercises if suite else ()) if e.is_variable}
-        self._readings: dict[object, Outcome] = {}
-        # The source of each cell that killed its process, which then could not say why.
-        self._fatal: list[tuple[str, Failure]] = []
         self._history: list[Step] = []
         self._live: tuple[Kernel, Peer] | None = None
         self._starts = self._network_tries = 0
 
-    def __enter__(self) -> Session:
+    def __enter__(self: Own) -> Own:
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -71,8 +65,6 @@ class Session:
 
     def run(self, placed: Placed, number: int, patches: tuple[str, ...] = ()) -> CellRun:
         """Run the notebook's cell `number`, counted from 1."""
-        if placed.slot and (variable := self._variables.get(placed.slot.exercise)):
-            self.call(variable.call(variable.cases[0].trials[0], ()), variable.seconds)
         if placed.run_as is None:
             return CellRun()
         hidden_from = min(placed.slot.hidden_lines, default=0) if placed.slot else 0
@@ -95,21 +87,9 @@ class Session:
             return None
 
     def call(self, call: Call, seconds: float) -> Outcome:
-        """A variable is read once, at its check cell, since later cells may use its name again.
+        return self._call(call, seconds, may_retry=True)
 
-        One that is not set by then is read after the last cell.
-        """
-        if not call.is_variable:
-            return self._call(call, seconds)
-        key = call.module, call.name, call.drive
-        if isinstance(self._readings.get(key, Undefined(None)), Undefined):
-            self._readings[key] = self._call(call, seconds)
-        if isinstance(read := self._readings[key], Undefined) and read.failure is None:
-            fatal = (failure for source, failure in self._fatal if may_bind(source, call.name))
-            return Undefined(next(fatal, None))
-        return self._readings[key]
-
-    def _call(self, call: Call, seconds: float, *, may_retry: bool = True) -> Outcome:
+    def _call(self, call: Call, seconds: float, *, may_retry: bool) -> Outcome:
         self._revive()
         assert self._live is not None
         kernel = self._live[0]
@@ -172,7 +152,6 @@ class Session:
         frames = (Frame(step.place, line, "<module>", lines[line - 1][:300]),) if known else ()
         kind = f"{OVER_LIMIT} of {stop.limit}" if stop.limit else CRASH
         run = CellRun(failures=(Failure(kind, f"it {stop.cause}", frames),))
-        self._fatal += [(step.source, run.failures[0])] * (step.role != "test")
         # Line 0 stands for the whole cell.
         fatal = (*step.fatal_lines, 0 if line in step.fatal_lines else line)
         return run._replace(tried_network=tried_network), step._replace(fatal_lines=fatal)
@@ -205,7 +184,8 @@ class Session:
         except WireError as error:
             raise Stopped("broke the link to the grader") from error
         finally:
-            peer.recall_loans()
+            if not self._keeps_loans:
+                peer.recall_loans()
 
     def _hang_up(self) -> None:
         if self._live is not None:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ..wire.messages import Call
 from .rules import Rule
+
+# A time limit grows by this factor with stand-in helpers, whose calls go to the judge and back.
+STAND_IN_SLOWDOWN = 3
 
 
 class Drive(NamedTuple):
@@ -62,8 +65,8 @@ class FrozenExercise:
     rule: Rule
     seconds: float
     bans: tuple[str, ...]
-    # The right version of each earlier exercise that this one may call.
-    helpers: dict[str, Callable[..., Any]]
+    # The right version of each earlier exercise that this one may use.
+    helpers: dict[str, Any]
     cases: tuple[Case, ...]
     # Small public inputs that earn nothing, to show a student where an answer fails.
     samples: tuple[Trial, ...]
@@ -106,7 +109,8 @@ class FrozenExercise:
             return self
         form = self.cases[0]
         assert form.trials[0].rule is not None
-        return replace(self, cases=(replace(form, weight=1),), rule=form.trials[0].rule, hints={})
+        cases, rule = (replace(form, weight=1),), form.trials[0].rule
+        return replace(self, cases=cases, rule=rule, hints={}, helpers={})
 
     def public(self) -> FrozenExercise:
         own = self.form_only()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Hashable, Iterable
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,11 +67,11 @@ def conform_table(answer: Any, expected: Any, part: str, labels: Labels) -> Any:
     answer = conform_columns(answer, expected, part, labels)
     wanted = [split(column) for column in columns_of(expected)]
     answer = answer.iloc[_rows(answer, expected, wanted, part, labels)]
-    own_rows, answer.index = answer.index, expected.index
+    answer.index = expected.index
     for at, (column, cells) in enumerate(zip(columns_of(answer), wanted, strict=True)):
         got = split(column).others
         for row in np.flatnonzero((cells.others == NUMBER) & (got != NUMBER))[:1]:
-            place = place_in(answer.set_axis(own_rows), row, at)
+            place = place_in(expected, row, at)
             advice = f"{part} lacks a value that it should have." if got[row] is None else DIFFERS
             values = f"{cell_in(answer, row, at)}; expected {cell_in(expected, row, at)}"
             raise Flaw(advice, f"At {place} it has {values}.", place)
@@ -156,7 +155,7 @@ def _label_codes(own: Any, right: Any, part: str, axis: str) -> tuple[Positions,
     extra = [label for label, code in zip(own_labels, got, strict=True) if surplus[code + 1] > 0]
     details = [f"It has {len(own)} {axis}s; expected {len(right)}."] * (len(own) != len(right))
     details += [f"It lacks {_some(lacking)}."] * bool(lacking and len(own) == len(own_labels))
-    details += [f"It has {_some(extra)}, which it should not, or not so often."] * bool(extra)
+    details += [f"It has {_some(extra)} in excess."] * bool(extra)
     raise Flaw(f"{part} does not have the expected {axis} labels.", " ".join(details))
 
 
@@ -170,7 +169,8 @@ def _require_order(
 
 
 def _some(labels: list[Any]) -> str:
-    return ", ".join(map(show, islice(labels, 3))) + " and more" * (len(labels) > 3)
+    shown = list(dict.fromkeys(map(show, labels[:100])))
+    return ", ".join(shown[:3]) + " and more" * (len(shown) > 3)
 
 
 def _codes(got: Iterable[Hashable], wanted: Iterable[Hashable]) -> tuple[Positions, Positions]:

@@ -61,9 +61,10 @@ def _watched(
 ) -> tuple[str, object]:
     watch = Watch(call.bans, call.packages, folder, call.may_loop)
     drive = _drive(*call.drive) if call.drive else None
-    namespaces = {name: vars(module) for name, module in own_modules(folder).items()}
-    namespaces[""] = notebook
-    with _standing_in(call, home, namespaces), watch.active(namespaces.values()):
+    with (
+        stand_in(call.stand_ins, notebook, folder, spared=(call.module, call.name)),
+        watch.active(_namespaces(notebook, folder).values()),
+    ):
         try:
             answer = home[call.name]
             function, args = (drive, (answer, *call.args)) if drive else (answer, call.args)
@@ -80,28 +81,35 @@ def _watched(
     return "raised", describe(outcome[1], folder)
 
 
-@contextlib.contextmanager
-def _standing_in(
-    call: Call, home: Namespace, namespaces: Mapping[str, Namespace]
-) -> Iterator[None]:
-    """Replace each helper where it is defined, and wherever it was imported to."""
-    with contextlib.ExitStack() as undo:
-        for (module, name), stand_in in call.stand_ins.items():
-            if module not in namespaces:
-                continue
-            own = namespaces[module].get(name)
-            places = [(namespaces[module], name)]
-            for namespace in namespaces.values() if callable(own) else ():
-                places += [(namespace, alias) for alias, v in namespace.items() if v is own]
-            for namespace, alias in places:
-                if namespace is home and alias == call.name:
-                    continue
-                if alias in namespace:
-                    undo.callback(namespace.__setitem__, alias, namespace[alias])
-                else:
-                    undo.callback(namespace.pop, alias, None)
-                namespace[alias] = borrowing(stand_in)
-        yield
+def stand_in(
+    stand_ins: Mapping[tuple[str, str], Any],
+    notebook: Namespace,
+    folder: str,
+    spared: tuple[str, str] | None = None,
+) -> contextlib.ExitStack:
+    """Replace each helper where it is defined, and wherever it was imported to, until closed."""
+    undo = contextlib.ExitStack()
+    for (module, name), right in stand_ins.items():
+        if module:
+            with contextlib.suppress(Exception):
+                importlib.import_module(module)
+        namespaces = _namespaces(notebook, folder)
+        own = namespaces.get(module, {}).get(name)
+        places = [(module, name)] * (module in namespaces)
+        for home, namespace in namespaces.items() if callable(own) else ():
+            places += [(home, alias) for alias, value in namespace.items() if value is own]
+        for home, alias in (place for place in places if place != spared):
+            namespace = namespaces[home]
+            if alias in namespace:
+                undo.callback(namespace.__setitem__, alias, namespace[alias])
+            else:
+                undo.callback(namespace.pop, alias, None)
+            namespace[alias] = borrowing(right) if callable(right) else right
+    return undo
+
+
+def _namespaces(notebook: Namespace, folder: str) -> dict[str, Namespace]:
+    return {"": notebook, **{name: vars(module) for name, module in own_modules(folder).items()}}
 
 
 @lru_cache(maxsize=64)
@@ -113,7 +121,12 @@ def _drive(source: str, key: str) -> Callable[..., object]:
 def _call_answer(function: Callable[..., object], args: Sequence[object]) -> Any:
     answer = function(*args)
     # A generator does its work as it is read, which must happen while it is watched.
-    return list(islice(answer, MAX_ITEMS + 1)) if isinstance(answer, Iterator) else answer
+    answer = list(islice(answer, MAX_ITEMS + 1)) if isinstance(answer, Iterator) else answer
+    if type(answer) in (tuple, list) and any(
+        issubclass(k, Iterator) for k in set(map(type, answer))
+    ):
+        return [list(islice(p, MAX_ITEMS + 1)) if isinstance(p, Iterator) else p for p in answer]
+    return answer
 
 
 def _missing_package(error: BaseException, broken: Broken) -> str | None:

@@ -20,7 +20,7 @@ from ..wire.messages import Call, CellRun, Preparation, Step
 from ..wire.peer import Function, Peer, RemoteError
 from ..wire.values import encode, round_trip
 from .answers import Answers
-from .calls import perform
+from .calls import perform, stand_in
 from .cells import CellRunner
 from .guard import Guard
 from .shell import make_shell
@@ -131,6 +131,7 @@ class Runner:
             return outcome
 
         services: dict[str, Function] = {"prepare": prepare, "run_cell": run_cell, "call": call}
+        services["stand_in"] = lambda helpers: bool(stand_in(helpers, cells.namespace, folder))
         services["private_files"] = lambda: tuple(cells.secrecy.files)
         peer = Peer(Streams(incoming, outgoing), services, takes_bulk=True)
         with contextlib.suppress(EOFError):

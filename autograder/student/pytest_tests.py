@@ -11,8 +11,9 @@ from typing import Any
 import pytest
 
 from ..judge.judging import judge
-from ..judge.session import Session, TooManyRestarts
+from ..judge.session import TooManyRestarts
 from ..judge.suite import FrozenExercise
+from ..judge.variables import SuiteSession
 from ..judge.verdicts import Status, Verdict
 from ..judge.wording import advise, hidden_additions
 from ..notebook.cells import Slot
@@ -36,7 +37,7 @@ class Bench:
         self._handout = handout
         self._suite = suite = release.suite.only(handout.exercises)
         start = partial(LocalKernel, release.folder)
-        self.session = Session(start, release.cell_seconds, Preparation(suite.answers), suite)
+        self.session = SuiteSession(start, release.cell_seconds, Preparation(), suite)
 
     def run_notebook(self) -> None:
         found = _find_notebook(self._release.folder, self._handout, self._release.handouts)

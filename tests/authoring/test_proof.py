@@ -1,6 +1,7 @@
 import pytest
 
 from autograder.authoring.freezing import freeze
+from autograder.authoring.handout.markers import Markers
 from autograder.authoring.model import Answer, Model
 from autograder.authoring.mutants import try_mutants
 from autograder.authoring.proof import prove
@@ -63,7 +64,7 @@ def mutants(checks, body):
     """Whether each mutant of the line survives."""
     source = f"def square(x, unused=1):\n    ### BEGIN SOLUTION\n    return {body}\n    ### END SOLUTION\n2 + 2"
     suite, model = freeze(checks, "a"), {"__name__": "__main__"}
-    found = list(try_mutants(suite, Answer(source, suite.exercises, model)))
+    found = list(try_mutants(suite, Answer(source, suite.exercises, model), Markers()))
     assert {mutant.before for mutant in found} == {f"return {body}"}
     assert "square" not in model
     return sorted((mutant.after.removeprefix("return "), mutant.survived) for mutant in found)

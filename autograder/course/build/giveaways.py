@@ -17,6 +17,7 @@ from ...authoring.handout.passages import Passage, Region
 from ...judge.answers import arrays
 from ...judge.suite import Suite
 from ...notebook.names import parse
+from ...wire.values import BULK_BYTES
 from .searching import normal
 
 # Shorter code, such as `return x`, turns up by chance.
@@ -106,7 +107,14 @@ def _body(function: Any) -> str:
 def hidden_inputs(suite: Suite) -> Iterator[tuple[str, str]]:
     def spellings(trials: Iterator[Any]) -> set[str]:
         # Only arrays of real numbers: labels and small counts repeat by chance.
-        found = (a for trial in trials for a in arrays(trial.args) if a.size >= 3)
+        # Large ones are not spelt in any file, but kept apart from both suites.
+        args = (
+            arg
+            for trial in trials
+            for arg in trial.args
+            if 8 * getattr(arg, "size", 0) < BULK_BYTES
+        )
+        found = (a for arg in args for a in arrays(arg) if a.size >= 3 and a.nbytes < BULK_BYTES)
         drawn = (a for a in found if not np.array_equal(a, a.round(3)))
         return {base64.b64encode(array.tobytes()).decode() for array in drawn}
 

@@ -28,6 +28,7 @@ from ...wire.messages import Failure
 from ..assignment.assembling import assemble
 from ..layout import Course
 from .building import Built, prepare
+from .clearing import markers_of
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def verify(
     built = prepare(course, folder, seed)
     assignment = _assignment(course, built, sandboxed=sandboxed)
     problems = list(dict.fromkeys(_grade_whole_notebooks(assignment, built, pool)))
-    suite = load_suite(built.suite, assignment.bulk)
+    suite, markers = load_suite(built.suite, assignment.bulk), markers_of(course)
     others = {number: f"{seed} {number}" for number in range(1, seeds)}
     # Where the handout's data comes from the seed too, the solution must run again for each.
     is_rebuilt = built.checks.seed.was_drawn_from
@@ -57,7 +58,9 @@ def verify(
         proofs = prove(built.checks, suite, model)
         for number, other in others.items() if not is_rebuilt else ():
             _add(proofs, prove(built.checks, freeze(built.checks, other), model), number)
-        tried = [m for answer in model.answers if mutants for m in try_mutants(suite, answer)]
+        tried = [
+            m for answer in model.answers if mutants for m in try_mutants(suite, answer, markers)
+        ]
     for number, other in others.items() if is_rebuilt else ():
         built = prepare(course, folder, other)
         assignment = _assignment(course, built, sandboxed=sandboxed)

@@ -1,0 +1,162 @@
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from autograder.judge.plain import as_expected
+from autograder.judge.rules import at_least, at_most, close_to, exactly, measure, satisfies
+from autograder.judge.showing import show
+from autograder.wire.values import round_trip
+from tests.support.values import TABLE, TABLES
+
+SERIES = pd.Series([1.5, 2.5, np.nan], ["a", "b", "c"], name="mean")
+FRAME = pd.DataFrame(
+    {"n": [1, 2], "who": ["x", None], "day": pd.to_datetime(["2027-01-04", "2027-02-01"])},
+    index=["first", "second"],
+)
+
+
+def flaw(answer, expected, rule=None):
+    found = measure(
+        rule or close_to(), round_trip(answer), as_expected(round_trip(expected)), ()
+    ).flaw
+    return found and f"{found.advice} {found.detail}"
+
+
+@pytest.mark.parametrize("number", range(len(TABLES)))
+def test_any_table_is_right_in_any_order_unless_that_counts(number):
+    table = TABLES[number]
+    assert flaw(table, table, exactly(ordered=True)) is None
+    assert flaw(table.iloc[::-1], table) is None
+    assert len(table) < 2 or "order" in flaw(table.iloc[::-1], table, close_to(ordered=True))
+
+
+@given(st.integers(0, 2), st.sampled_from(list(TABLE)), st.permutations(list(TABLE)))
+def test_any_wrong_cell_is_found_and_named(row, column, order):
+    wrong = TABLE.astype(object)
+    wrong.iloc[row, TABLE.columns.get_loc(column)] = "wrong"
+    assert flaw(TABLE.astype(object)[order], TABLE) is None
+    place = f"At row {show(TABLE.index[row])}, column {column!r} it has 'wrong'"
+    assert place in flaw(wrong[order].iloc[::-1], TABLE)
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        (SERIES.to_dict(), SERIES),
+        (SERIES.to_frame("other"), SERIES),
+        (SERIES, SERIES.to_frame()),
+        (SERIES.astype("Float64").rename(None).rename_axis("label"), SERIES),
+        (SERIES.set_axis(pd.CategoricalIndex(list("abc"))), SERIES),
+        ([1, 2], pd.Series([1.0, 2.0])),
+        (np.array(["u", "v"]), pd.Series(["u", "v"])),
+        (FRAME.assign(day=FRAME.day.dt.date, who=FRAME.who.astype("category")), FRAME),
+        (FRAME.assign(day=FRAME.day.dt.as_unit("s"), n=FRAME.n + 1e-12), FRAME),
+        (pd.Series([1], [0.3]), pd.Series([1], [0.1 + 0.2])),
+        (pd.Series({"name": "x", "mean": 1 + 1e-10}), pd.Series({"name": "x", "mean": 1.0})),
+        (pd.Series([2, 1, 3], list("aab")), pd.Series([1, 2, 3], list("aab"))),
+        (SERIES[:2], np.array([1.5, 2.5])),
+        (SERIES[:2][::-1], {"a": 1.5, "b": 2.5}),
+        (SERIES.index, ["a", "b", "c"]),
+        (SERIES.index, {"c", "b", "a"}),
+        (dt.date(2027, 1, 4), pd.Timestamp("2027-01-04")),
+        (pd.Timestamp("2027-01-04"), np.datetime64("2027-01-04")),
+        (sparse.eye(2), np.eye(2)),
+        (np.eye(2), sparse.csr_array(np.eye(2))),
+        (sparse.coo_array(([0.5, 0.5, 0], ([0, 0, 5], [0, 0, 5])), (10**6,) * 2), sparse.csr_matrix(([1.0], ([0], [0])), (10**6,) * 2)),
+    ],
+)  # fmt: skip
+def test_the_same_content_in_another_form_passes(answer, expected):
+    assert flaw(answer, expected) is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected", "words"),
+    [
+        (SERIES.set_axis(list("bac")), SERIES, "At row 'a' it has 2.5; expected 1.5"),
+        (SERIES.to_numpy(), SERIES, "expected a Series, with its labels"),
+        (SERIES.dropna(), SERIES, "It has 2 rows; expected 3. It lacks 'c'"),
+        (SERIES.fillna(0), SERIES, "At row 'c' it has 0.0; expected nan"),
+        (SERIES * np.nan, SERIES, "lacks a value that it should have. At row 'a'"),
+        (SERIES * np.inf, SERIES, "infinity"),
+        (SERIES.iloc[[0, 0, 1]], SERIES, "It has 'a' in excess"),
+        (FRAME.rename(columns={"n": "N"}), FRAME, "column labels. It lacks 'n'. It has 'N'"),
+        (FRAME.assign(day=FRAME.day.astype(str)), FRAME, "column 'day' it has '2027-01-04'"),
+        (FRAME.assign(n=["1", "2"]), FRAME, "column 'n' it has '1'"),
+        (FRAME.assign(day=FRAME.day.dt.tz_localize("UTC")), FRAME, "column 'day'"),
+        (FRAME.assign(who=["x", "nan"]), FRAME, "At row 'second', column 'who'"),
+        (FRAME.T, FRAME, "column labels"),
+        ({"t": FRAME.assign(n=0)}, {"t": FRAME}, "At ['t'], row 'first', column 'n'"),
+        ("2027-01-04", dt.date(2027, 1, 4), "of type str; expected a date"),
+        (sparse.eye(2) * 2, sparse.csr_array(np.eye(2)), "At [0, 0] it has 2.0"),
+        (sparse.eye(2) * np.nan, sparse.csr_array(np.eye(2)), "NaN"),
+    ],
+)
+def test_what_differs_fails_and_says_where(answer, expected, words):
+    assert words in flaw(answer, expected)
+
+
+def test_large_integers_in_a_column_are_exact():
+    assert flaw(pd.Series([2**60]), pd.Series([2**60 + 1]), exactly())
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("ab"), st.sampled_from([0.1, 0.7]), st.integers(0, 3)), min_size=1
+    ),
+    st.randoms(),
+)
+def test_without_labels_rows_are_paired_by_what_they_hold_despite_rounding(rows, random):
+    table, rule = pd.DataFrame(rows), close_to(1e-4, index=False)
+    answer = table.sample(frac=1, random_state=random.randrange(99)).set_axis([7] * len(rows))
+    answer[1] += [random.uniform(-1e-5, 1e-5) for _ in rows]
+    assert flaw(answer, table, rule) is None
+    answer.iloc[0, 2] += 1
+    assert flaw(answer, table, rule)
+    assert "number of rows" in flaw(answer[1:], table, rule)
+
+
+def test_advice_holds_no_label_or_key_since_those_may_come_from_a_hidden_input():
+    secret = pd.Series({"secret": 1.0})
+    for answer, expected in [
+        (secret[:0], secret),
+        (secret * 2, secret),
+        ({"secret": "x"}, {"secret": 1}),
+    ]:
+        assert "secret" not in measure(close_to(), answer, expected, ()).flaw.advice
+
+
+def test_a_check_gets_the_table_lined_up_or_with_any_rows():
+    def is_same(answer, expected):
+        yield not answer.n.equals(expected.n), "Differs."
+
+    def is_short(answer, expected):
+        yield len(answer.n) > 1, "Too long."
+
+    assert flaw(FRAME.astype(object).iloc[::-1, ::-1], FRAME, satisfies(is_same)) is None
+    assert flaw(FRAME[1:], FRAME[:1], satisfies(is_short, any_shape=True)) is None
+    assert "column labels" in flaw(FRAME[["who"]], FRAME[:1], satisfies(is_short, any_shape=True))
+
+
+def test_a_bound_is_met_at_the_bound_and_labels_are_compared_one_by_one():
+    def share(answer, expected):
+        return np.mean(answer == expected)
+
+    answer, labels = ["a"] * 19 + ["b"], ["a"] * 20
+    assert flaw(answer, labels, at_least(share, 0.95)) is None
+    assert "Its share is below 0.951" in flaw(answer, labels, at_least(share, 0.951))
+    assert flaw(answer, labels, at_most(share, 0.95)) is None
+    assert "above 0" in flaw(answer, labels, at_most(share, 0))
+    assert flaw(1.0, 1.0, at_most(lambda *pair: np.nan, 1))
+
+
+@pytest.mark.parametrize(
+    "bounds", [{}, {0.9: 2}, {0.9: 1, 0.95: 0.5}, {0.9: 0.5}, {0.5: 0, 0.9: 1}]
+)
+def test_shares_must_grow_to_one(bounds):
+    with pytest.raises(ValueError, match="share of the points"):
+        at_least(max, bounds)
