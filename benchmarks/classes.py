@@ -110,9 +110,12 @@ def shipped_class(course, name, size):
     solved = nb.load(course / "source" / name / f"{name}.ipynb")
     answers = [c for c in solved["cells"] if "BEGIN SOLUTION" in c["source"]]
     originals = [cell["source"] for cell in answers]
+    released = {path.name for path in (course / "release" / name).glob("*.py")}
+    own = (course / "assignments" / name).glob("*.py")
+    modules = {path.name: path.read_text("utf-8") for path in own if path.name in released}
     for number in range(size):
         for index, (cell, source) in enumerate(zip(answers, originals, strict=True)):
             cell["source"] = source.replace("### BEGIN SOLUTION", f"# Student {number}")
             if number % 3 == 2 and index == number // 3 % len(answers):
                 cell["source"] = source.replace("### BEGIN SOLUTION", f"return {number} + 0.5")
-        write(course / "submitted" / f"s{number:05}" / name, {f"{name}.ipynb": solved})
+        write(course / "submitted" / f"s{number:05}" / name, {f"{name}.ipynb": solved, **modules})

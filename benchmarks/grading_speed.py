@@ -11,6 +11,7 @@ import psutil
 from distributed import LocalCluster
 
 from autograder.course.build.scaffolding import SHIPPED
+from autograder.course.layout import assignments_in
 from tests.support.courses import PROGRAMS, totals
 
 from .classes import plain_class, shipped_class
@@ -53,7 +54,7 @@ def plots(scratch):
 def shipped(scratch):
     timed(scratch, "mlgrader", "init", "course")
     course = scratch / "course"
-    for name in sorted(path.parent.name for path in SHIPPED.glob("*/checks.py")):
+    for name in sorted(assignments_in(SHIPPED)):
         timed(course, "mlgrader", "build", name)
         shipped_class(course, name, CLASS)
         ours = timed(course, "mlgrader", "grade", name)

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from autograder.authoring.checks import load_checks
 from autograder.authoring.freezing import freeze
 from autograder.course.build.scaffolding import SHIPPED
+from autograder.course.layout import assignments_in
 
 
 def best_time(call):
@@ -35,6 +36,6 @@ def main():
                 figures = " | ".join(f"{own * 1e3:.3g} | {own / peer:.2g}" for own, peer in times)
                 print(f"| {pairs[0][0]} | {figures} |", flush=True)
         print("\n| Assignment | Hidden answers, with the mistakes' results, s |\n|---|---|")
-        for folder in sorted(path.parent for path in SHIPPED.glob("*/checks.py")):
+        for folder in sorted(assignments_in(SHIPPED).values()):
             seconds = best_time(partial(freeze, load_checks(folder, "benchmark"), "benchmark"))
             print(f"| {folder.name} | {seconds:.2f} |")

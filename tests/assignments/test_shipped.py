@@ -11,11 +11,13 @@ import pytest
 from nbclient import NotebookClient
 
 from autograder.authoring.model import run_source
+from autograder.authoring.own_modules import OwnModules
 from autograder.course.build.scaffolding import SHIPPED
+from autograder.course.layout import assignments_in
 from autograder.reports.markup import markdown
 from tests.support.courses import environment, mlgrader, shell
 
-NAMES = sorted(path.parent.name for path in SHIPPED.glob("*/checks.py"))
+NAMES = sorted(assignments_in(SHIPPED))
 
 
 @pytest.fixture(scope="module", params=NAMES)
@@ -25,7 +27,13 @@ def desk(request, built_template, tmp_path_factory):
     course = shutil.copytree(built_template, tmp_path_factory.mktemp(name) / "course")
     mlgrader(course, "build", name)
     shutil.copy(course / "source" / name / f"{name}.ipynb", course / "release" / name)
+    for module in modules_in(course / "release" / name):
+        shutil.copy(SHIPPED / name / module.name, module)
     return course / "release" / name
+
+
+def modules_in(desk):
+    return [path for path in desk.glob("*.py") if (SHIPPED / desk.name / path.name).exists()]
 
 
 def notebook_in(desk):
@@ -42,6 +50,8 @@ def test_it_passes_its_own_pytest(desk):
 
 def test_it_runs_in_a_real_kernel_and_draws(desk, monkeypatch):
     monkeypatch.setenv("PATH", environment()["PATH"])
+    # An earlier `verify` in this process has set it, and the kernel would then show no picture.
+    monkeypatch.delenv("MPLBACKEND", raising=False)
     ran = NotebookClient(notebook_in(desk), resources={"metadata": {"path": desk}}).execute()
     outputs = [output for cell in ran.cells for output in cell.get("outputs", ())]
     assert sum("image/png" in output.get("data", {}) for output in outputs) >= 2
@@ -65,12 +75,15 @@ def test_its_docstring_examples_are_true(desk, monkeypatch):
         (cell.source, cell.metadata.nbgrader) for cell in cells if "nbgrader" in cell.metadata
     ]
     namespace = {"__name__": "__main__"}
-    for source in (source for source, label in labels if not label.grade):
-        run_source(source, "<cell>", namespace)
+    with OwnModules(desk).first():
+        for source in (source for source, label in labels if not label.grade):
+            run_source(source, "<cell>", namespace)
+    answers = [source for source, label in labels if label.solution and not label.grade]
+    answers += [module.read_text("utf-8") for module in modules_in(desk)]
     number = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*(?:e[+-]?\d+)?|inf)|True|False|None")
-    for name in (label.grade_id for _, label in labels if label.solution):
+    for name in re.findall(r"^(?:def|class) (\w+)", "\n".join(answers), re.M):
         examples = doctest.DocTestParser().get_examples(namespace[name].__doc__)
-        assert examples, name
+        assert examples or name.startswith("plot_"), name
         for example in examples:
             if not example.want:
                 exec(example.source, namespace)
