@@ -49,6 +49,11 @@ class Checks:
         """The same checks without the other exercises, which none then uses."""
         kept = {each.name: copy.copy(each) for each in self.exercises if each.name in names}
         for exercise in kept.values():
+            if lost := [each.name for each in exercise.partners if each.name not in kept]:
+                raise Refusal(
+                    f"{exercise.where}: {exercise.name} is tested with {lost[0]}, which no answer "
+                    "defines any more. Drop both, or put that answer back."
+                )
             exercise.uses = tuple(kept[each.name] for each in exercise.uses if each.name in kept)
         return replace(self, exercises=tuple(kept.values()))
 
@@ -108,7 +113,9 @@ def _require_complete(exercise: Exercise, earlier: tuple[Exercise, ...]) -> None
         problem = f"{name} needs a case that has some weight. Add one with its .case decorator"
     elif all(case.hidden for case in cases):
         problem = f"{name} needs a public case, for students to run. Add one without hidden=True"
-    elif any(helper.is_variable for helper in exercise.uses):
+    elif exercise.partners and not (exercise.drive or all(case.drive for case in cases)):
+        problem = f"{name} has partners, which only a drive can use. Give it one"
+    elif any(helper.is_variable for helper in (*exercise.uses, *exercise.partners)):
         problem = f"{name} uses a Value, which only another Value can. Pass it as an argument"
     elif any((h.module, h.target) == (exercise.module, exercise.target) for h in exercise.uses):
         problem = f"{name} uses an exercise on {exercise.target} itself, which would answer it"

@@ -37,7 +37,8 @@ class Exercise:
 
     `reference` gives its name and the right answers. With a `drive`, an answer is what
     `drive(reference or the student's object, *case)` returns. `module` is the file that it is
-    written in, without `.py`. `name` tells apart several exercises on one function or class.
+    written in, without `.py`. `name` tells apart several exercises on one function or class. The
+    drive gets the answers to the `partners` too, after this one.
 
     `uses` lists the earlier exercises that an answer may call, `bans` the dotted names that it may
     not call, and `seconds` is the CPU time of one call. `loops=False` forbids Python loops.
@@ -54,6 +55,7 @@ class Exercise:
         drive: Drive | None = None,
         module: str = "",
         name: str = "",
+        partners: Sequence[Exercise] = (),
         uses: Sequence[Exercise] = (),
         bans: Sequence[str] = (),
         loops: bool = True,
@@ -69,12 +71,17 @@ class Exercise:
             raise ValueError(f"{self.name!r} cannot name an exercise. Use letters, digits and _")
         if not points > 0:
             raise ValueError(f"{self.name} must be worth more than 0 points")
-        if isinstance(bans, str) or not all(isinstance(each, Exercise) for each in uses):
-            raise TypeError("bans is a list of names, and uses a list of exercises: uses=[ridge]")
+        if isinstance(bans, str) or not all(
+            isinstance(each, Exercise) for each in (*uses, *partners)
+        ):
+            raise TypeError(
+                "bans lists names, while uses and partners list exercises: uses=[ridge]"
+            )
         self.points = points
         self.rule = _checked(accept)
         self.drive = drive
         self.module = module.removesuffix(".py").replace("/", ".")
+        self.partners = tuple(partners)
         self.uses = tuple(uses)
         self.bans = tuple(bans)
         self.loops = loops

@@ -91,6 +91,7 @@ class _Freezer:
             is_variable=exercise.is_variable,
             methods=_methods(reference),
             drives=drives,
+            partners=tuple((partner.module, partner.target) for partner in exercise.partners),
             may_loop=None if exercise.loops else tuple(sorted(may_loop - {exercise.target})),
         )
 

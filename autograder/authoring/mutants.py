@@ -87,7 +87,9 @@ def try_mutants(suite: Suite, answer: Answer, markers: Markers) -> Iterator[Muta
             own = [each for each in answer.exercises if each.target in bound] or answer.exercises
             before, after = _around_the_change(*changes[0])
             survived = _passes(suite, answer, own, text, seconds)
-            yield Mutant(own[0].name, before.strip(), after.strip(), survived)
+            yield Mutant(
+                own[0].target if own[1:] else own[0].name, before.strip(), after.strip(), survived
+            )
 
 
 def _around_the_change(before: str, after: str) -> tuple[str, str]:
@@ -113,7 +115,7 @@ def _passes(
     student = DirectStudent(namespace)
 
     def passes(frozen: FrozenExercise, trial: Trial) -> bool:
-        call = frozen.call(trial, suite.packages)._replace(module="")
+        call = frozen.unhoused([frozen.module]).call(trial, suite.packages)
         return assess(frozen, trial, student.call(call, seconds)).passed
 
     cases = ((frozen, case) for frozen in exercises for case in frozen.cases if case.weight)

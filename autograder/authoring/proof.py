@@ -19,6 +19,9 @@ from .checks import Checks
 from .exercise import Exercise
 from .model import Model
 
+# A mistake that always raises one of these has a fault that its author did not mean.
+_SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError")
+
 
 @dataclass
 class Proof:
@@ -80,7 +83,7 @@ def prove(checks: Checks, suite: Suite, model: Model) -> list[Proof]:
     for exercise, frozen in zip(checks.exercises, suite.exercises, strict=True):
         proofs.append(proof := Proof(exercise.name, mistakes=len(exercise.mistakes)))
         _prove_right("the model solution", suite, frozen, model.namespace_of(frozen), proof)
-        frozen = replace(frozen, module="")
+        frozen = frozen.unhoused([each.module for each in checks.exercises])
         with checks.active():
             for solution in exercise.solutions:
                 _prove_right(solution.__name__, suite, frozen, _holding(exercise, solution), proof)
@@ -90,7 +93,8 @@ def prove(checks: Checks, suite: Suite, model: Model) -> list[Proof]:
 
 
 def _holding(exercise: Exercise, function: Callable[..., Any]) -> dict[str, Any]:
-    return {exercise.target: function() if exercise.is_variable else function}
+    partners = {partner.target: partner.reference for partner in exercise.partners}
+    return {**partners, exercise.target: function() if exercise.is_variable else function}
 
 
 def _prove_right(
@@ -110,13 +114,18 @@ def _prove_wrong(exercise: Exercise, suite: Suite, frozen: FrozenExercise, proof
         verdict, excess = try_answer(suite, unbound, _holding(exercise, mistake))
         proof.best_wrong = min(proof.best_wrong, excess)
         hinted = {case.mistake for case in verdict.failed if case.mistake}
-        if verdict.score >= frozen.points:
+        results = [trial.mistakes.get(name, ("", "")) for c in frozen.cases for trial in c.trials]
+        if all(kind == "raised" and error in _SLIPS for kind, error in results):
+            proof.problems.append(f"the mistake {name} only raises {results[0][1]}. Correct it")
+        elif verdict.score >= frozen.points:
             proof.problems.append(f"the mistake {name} gets full marks")
         elif name not in hinted:
             instead = f"that of {min(hinted)}" if hinted else "none"
             proof.problems.append(f"the mistake {name} does not get its own hint, but {instead}")
     for name, blank in _blanks(frozen).items():
-        verdict, _ = try_answer(suite, frozen, {frozen.target: blank})
+        verdict, _ = try_answer(
+            suite, frozen, {**_holding(exercise, exercise.reference), frozen.target: blank}
+        )
         passed = [c for c in verdict.cases if c.status is Status.PASSED and c.points]
         if passed:
             proof.problems.append(f"{name} earns points on {passed[0].name}")

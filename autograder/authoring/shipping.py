@@ -35,7 +35,8 @@ def shipped_drive(checks: Checks, exercise: Exercise, drive: Drive) -> suite.Dri
         if any(secret is copied for copied in bundle.functions):
             raise Refusal(
                 f"{where}: the drive {drive.__name__} needs {what}, and students can read a drive. "
-                "Let it use only the object that it is given."
+                "Let it use only what it is given. To give it another of the student's "
+                "answers, list that exercise in partners=[...]."
             )
     if unlisted := bundle.packages - {*checks.packages, *HARMLESS}:
         raise Refusal(
@@ -44,7 +45,11 @@ def shipped_drive(checks: Checks, exercise: Exercise, drive: Drive) -> suite.Dri
         )
     is_ours = drive.__module__.startswith(__name__.rpartition(".")[0])
     taken = list(inspect.signature(exercise.reference if is_ours else drive).parameters.values())
-    names = (p.name for p in taken[not is_ours :] if p.kind <= p.POSITIONAL_OR_KEYWORD)
+    names = (
+        p.name
+        for p in taken[0 if is_ours else 1 + len(exercise.partners) :]
+        if p.kind <= p.POSITIONAL_OR_KEYWORD
+    )
     text = "" if is_ours else textwrap.dedent(inspect.getsource(drive)).strip()
     if drive.__name__ == "<lambda>":
         raise Refusal(f"{where}: students read a drive, so write it with def, and name it.")

@@ -70,7 +70,7 @@ def make_trial(
         own = round_trip(args, limit=MAX_TRUSTED_BYTES)
         subject = function() if exercise.is_variable else function
         if drive is not None:
-            answer = drive(subject, *own)
+            answer = drive(subject, *(partner.reference for partner in exercise.partners), *own)
         else:
             answer = subject if exercise.is_variable else subject(*own)
         if isinstance(answer, Iterator):

@@ -176,6 +176,8 @@ def _show(name: str, verification: Verification) -> None:
             say(f"      and {len(proof.problems) - 5} more")
     for problem in verification.problems:
         say(f"  FAILS: {problem}")
+    for remark in verification.remarks:
+        say(f"  Note: {remark}")
     if verification.mutants:
         survivors = [mutant for mutant in verification.mutants if mutant.survived]
         say(f"  {len(survivors)} of {count(len(verification.mutants), 'mutant')} keep full marks.")

@@ -26,7 +26,7 @@ from .denials import Denials, is_installed
 from .folder import Leavings, working_folder
 from .imports import imported_modules, preloadable, tolerated_packages
 from .marking import mark_cell
-from .modules import locate_modules
+from .modules import as_cells, gather_modules
 from .privacy import Censor
 from .results import GradedCell, GradedNotebook, Mark, Result
 from .running import Run, Runs
@@ -65,15 +65,9 @@ class Grader:
         except NotLocated as problem:
             raise Held(str(problem)) from None
         censor = Censor((slot for each in handouts for slot in each.slots), self._server.layout)
-        notebooks, notes, flags, modules = [], [], [], {}
-        for module, path in locate_modules(self._assignment, files):
-            if path is None:
-                notes.append(f"{module} was not handed in, so its exercises are not attempted")
-                flags.append(notes[-1])
-                continue
-            modules[module] = files[path]
-            notes += [f"{path} was graded as {module}"] * (not f"/{path}".endswith(f"/{module}"))
-        leavings = Leavings(modules)
+        modules = gather_modules(self._assignment, files)
+        notebooks, notes, flags = [], modules.notes, modules.flags
+        leavings = Leavings(modules.files)
         for handout in handouts:
             located = found.pop(handout.name, None)
             if located is None:
@@ -87,6 +81,9 @@ class Grader:
             notebook, leavings = self._grade_notebook(
                 handout, located, files, leavings, censor, is_last=not found
             )
+            if not found:
+                shown = as_cells(self._assignment, modules)
+                notebook = replace(notebook, cells=(*notebook.cells, *shown))
             notebooks.append(notebook)
         return Result(tuple(notebooks), tuple(notes), tuple(flags))
 

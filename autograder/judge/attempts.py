@@ -45,8 +45,7 @@ def assess(exercise: FrozenExercise, trial: Trial, outcome: Outcome) -> Attempt:
             best = min(measures, key=lambda each: each.excess)
             return Attempt(trial, rule, outcome, Status.WRONG if best.flaw else Status.PASSED, best)
         case Raised(failure) if failure.kind == "NotImplementedError" and (
-            not failure.frames
-            or failure.frames[-1].function in (exercise.target, *exercise.methods)
+            not failure.frames or failure.frames[-1].function in exercise.parts
         ):
             status = Status.NOT_ATTEMPTED
         case Undefined(failure) if failure is None or failure.kind == "NotImplementedError":

@@ -30,9 +30,10 @@ def judge(suite: Suite, student: Student) -> tuple[Verdict, ...]:
     for hearing in hearings:
         hearing.try_hidden()
     faulty = [hearing.exercise for hearing in hearings if hearing.is_faulty]
+    attempted = [hearing.exercise for hearing in hearings if hearing.is_attempted]
     # Variables last, since reading them again ends the process that has the functions.
     for hearing in sorted(hearings, key=lambda each: each.exercise.is_variable):
-        hearing.excuse(faulty)
+        hearing.excuse(faulty, attempted)
     return tuple(hearing.verdict() for hearing in hearings)
 
 
@@ -91,10 +92,12 @@ class _Hearing:
         self._public_report = ""
 
     @property
+    def is_attempted(self) -> bool:
+        return {attempt.status for attempt in self._caller.attempts} != {Status.NOT_ATTEMPTED}
+
+    @property
     def is_faulty(self) -> bool:
-        """Whether the exercise was attempted, but fails a case."""
-        statuses = {attempt.status for attempt in self._caller.attempts}
-        return bool(self._failures) and statuses != {Status.NOT_ATTEMPTED}
+        return bool(self._failures) and self.is_attempted
 
     def try_public(self) -> None:
         self._try_cases(secret=False)
@@ -131,10 +134,20 @@ class _Hearing:
             # Samples earn nothing, so what happens on one must not count against the cases.
             self._sample = self._new_caller({}).first_failure(self.exercise.samples)
 
-    def excuse(self, faulty: list[FrozenExercise]) -> None:
+    def excuse(self, faulty: list[FrozenExercise], attempted: list[FrozenExercise]) -> None:
         """Try each failed case again with right helpers, so that one mistake is charged once."""
-        used: set[str] = set()
-        helpers = self.exercise.helpers
+        wrong, every = (
+            [each for each in exercises if each.name in self.exercise.helpers]
+            for exercises in (faulty, attempted)
+        )
+        if wrong and self.is_faulty:
+            self._try_with(wrong, wrong)
+        # Helpers may share a form of their own, as a forward and a backward pass share a cache.
+        if wrong and self.is_faulty and len(every) > len(wrong):
+            self._try_with(every, wrong)
+
+    def _try_with(self, lent: list[FrozenExercise], wrong: list[FrozenExercise]) -> None:
+        helpers, used = self.exercise.helpers, set[str]()
         classes = tuple(helper for helper in helpers.values() if isinstance(helper, type))
 
         def stand_in(name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -142,22 +155,21 @@ class _Hearing:
             return lend(helpers[name](*args, **kwargs), classes)
 
         stand_ins = {}
-        for helper in (each for each in faulty if each.name in helpers):
+        for helper in lent:
             right = helpers[helper.name] if helper.is_variable else partial(stand_in, helper.name)
             stand_ins[helper.module, helper.target] = right
-            # A whole notebook runs for a variable, so there is no telling what it used.
-            used |= {helper.name} if self.exercise.is_variable else set()
-        if not stand_ins or not self.is_faulty:
-            return
         caller = self._new_caller(stand_ins)
         again = {
             case.name: caller.first_failure(case.trials)
             for case in self.exercise.cases
             if case.name in self._failures
         }
+        # Several exercises may be on one helper, and a whole notebook runs for a variable.
+        targets = {each.target for each in lent if each.name in used or self.exercise.is_variable}
+        excused = {each.target for each in wrong} & targets
         is_forbidden = any(isinstance(each.outcome, Forbidden) for each in caller.attempts)
-        if used and not is_forbidden and None in again.values():
-            self._excused = tuple(sorted(used))
+        if excused and not is_forbidden and None in again.values():
+            self._excused = tuple(sorted(excused))
             self._failures = {name: failure for name, failure in again.items() if failure}
             self._caller, self._sample = caller, None
 

@@ -78,8 +78,21 @@ class FrozenExercise:
     # The names of the methods, if it is a class.
     methods: tuple[str, ...] = ()
     drives: tuple[Drive, ...] = ()
-    # See `Call.may_loop`.
+    # See `Call` for these two.
     may_loop: tuple[str, ...] | None = None
+    partners: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def parts(self) -> set[str]:
+        """The functions that must all be written for it to count as attempted."""
+        return {self.target, *self.methods, *(name for _, name in self.partners)}
+
+    def unhoused(self, modules: Collection[str]) -> FrozenExercise:
+        """As if what it needs from these modules were in the notebook."""
+        partners = tuple(("" if home in modules else home, name) for home, name in self.partners)
+        return replace(
+            self, module="" if self.module in modules else self.module, partners=partners
+        )
 
     def drive_of(self, trial: Trial) -> Drive | None:
         return None if trial.drive is None else self.drives[trial.drive]
@@ -101,6 +114,7 @@ class FrozenExercise:
             drive and (drive.source, drive.key),
             self.is_variable,
             self.may_loop,
+            self.partners,
         )
 
     def form_only(self) -> FrozenExercise:
@@ -118,11 +132,13 @@ class FrozenExercise:
             replace(case, trials=tuple(trial for trial in case.trials if not trial.secret))
             for case in own.cases
         )
-        shown = {trial.drive for case in cases for trial in (*case.trials, *self.samples)}
+        trials = [trial for case in cases for trial in (*case.trials, *self.samples)]
+        shown = {trial.drive for trial in trials}
+        hints = {n: h for n, h in own.hints.items() if any(n in each.mistakes for each in trials)}
         drives = (
             d if at in shown else Drive("", "", "", (), "") for at, d in enumerate(own.drives)
         )
-        return replace(own, cases=cases, helpers={}, drives=tuple(drives))
+        return replace(own, cases=cases, helpers={}, hints=hints, drives=tuple(drives))
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,10 @@ def explain(exercise: FrozenExercise, attempt: Attempt, packages: tuple[str, ...
     rows = _request(exercise, attempt, "Called")
     match attempt.outcome:
         case Raised(failure) if attempt.status is Status.NOT_ATTEMPTED and failure.frames:
-            method = failure.frames[-1].function
-            name = f"{exercise.target}.{method}" if method in exercise.methods else exercise.name
-            return f"{name} is not attempted yet."
+            name = failure.frames[-1].function
+            return (
+                f"{f'{exercise.target}.' * (name in exercise.methods)}{name} is not attempted yet."
+            )
         case _ if attempt.status is Status.NOT_ATTEMPTED:
             return f"{exercise.name} is not attempted yet."
         case Undefined(failure):
@@ -126,7 +127,8 @@ def _request(exercise: FrozenExercise, attempt: Attempt, label: str) -> list[tup
     arguments = [f"{name}=" * bool(name) + show(value) for name, value in zip_longest(names, args)]
     # A drive of ours only looks on, so the call that matters is the student's function's.
     if drive and drive.text:
-        function, arguments = drive.name, [exercise.target, *arguments]
+        partners = (name for _, name in exercise.partners)
+        function, arguments = drive.name, [exercise.target, *partners, *arguments]
     else:
         function = exercise.target
     call = f"{function}({', '.join(arguments)})"

@@ -29,16 +29,16 @@ def perform(
     call: Call, namespace: Namespace, folder: str, broken: Broken = ()
 ) -> tuple[str, object]:
     """Return what `parse_outcome` reads. `namespace` is the notebook's."""
-    try:
-        home = vars(importlib.import_module(call.module)) if call.module else namespace
-    except BaseException as error:
-        return "undefined", describe(error, folder)
-    answer = home.get(call.name)
-    if answer is None or answer is Ellipsis or not (call.is_variable or callable(answer)):
-        failed = (
-            f for source, f in broken[::-1] if not call.module and may_bind(source, call.name)
-        )
-        return "undefined", next(failed, None)
+    homes = []
+    for module, name in ((call.module, call.name), *call.partners):
+        try:
+            homes.append(vars(importlib.import_module(module)) if module else namespace)
+        except BaseException as error:
+            return "undefined", describe(error, folder)
+        answer = homes[-1].get(name)
+        if answer is None or answer is Ellipsis or not (call.is_variable or callable(answer)):
+            failed = (f for source, f in broken[::-1] if not module and may_bind(source, name))
+            return "undefined", next(failed, None)
     if call.is_variable:
         try:
             return "returned", _call_answer(_drive(*call.drive), [answer]) if call.drive else answer
@@ -48,17 +48,18 @@ def perform(
     # answer loads another, the call is made again.
     loaded = tuple(filter(is_loaded, call.bans))
     if loaded == call.bans:
-        return _watched(call, home, namespace, folder, broken)
+        return _watched(call, homes, namespace, folder, broken)
     first_try = call._replace(bans=loaded, args=copy.deepcopy(call.args))
-    outcome = _watched(first_try, home, namespace, folder, broken)
+    outcome = _watched(first_try, homes, namespace, folder, broken)
     if sum(map(is_loaded, call.bans)) > len(loaded):
         return perform(call, namespace, folder, broken)
     return outcome
 
 
 def _watched(
-    call: Call, home: Namespace, notebook: Namespace, folder: str, broken: Broken
+    call: Call, homes: Sequence[Namespace], notebook: Namespace, folder: str, broken: Broken
 ) -> tuple[str, object]:
+    """`homes` hold the answer and its partners."""
     watch = Watch(call.bans, call.packages, folder, call.may_loop)
     drive = _drive(*call.drive) if call.drive else None
     with (
@@ -66,8 +67,9 @@ def _watched(
         watch.active(_namespaces(notebook, folder).values()),
     ):
         try:
-            answer = home[call.name]
-            function, args = (drive, (answer, *call.args)) if drive else (answer, call.args)
+            names = call.name, *(name for _, name in call.partners)
+            answers = [home[name] for home, name in zip(homes, names, strict=True)]
+            function, args = (drive, (*answers, *call.args)) if drive else (answers[0], call.args)
             outcome = "returned", _call_answer(function, args)
         except BaseException as error:
             outcome = "raised", error
@@ -119,12 +121,11 @@ def _drive(source: str, key: str) -> Callable[..., object]:
 
 
 def _call_answer(function: Callable[..., object], args: Sequence[object]) -> Any:
-    answer = function(*args)
+    answer: Any = function(*args)
     # A generator does its work as it is read, which must happen while it is watched.
     answer = list(islice(answer, MAX_ITEMS + 1)) if isinstance(answer, Iterator) else answer
-    if type(answer) in (tuple, list) and any(
-        issubclass(k, Iterator) for k in set(map(type, answer))
-    ):
+    kinds = set(map(type, answer)) if isinstance(answer, (tuple, list)) else ()
+    if any(issubclass(kind, Iterator) for kind in kinds):
         return [list(islice(p, MAX_ITEMS + 1)) if isinstance(p, Iterator) else p for p in answer]
     return answer
 

@@ -133,7 +133,8 @@ class Runner:
         services: dict[str, Function] = {"prepare": prepare, "run_cell": run_cell, "call": call}
         services["stand_in"] = lambda helpers: bool(stand_in(helpers, cells.namespace, folder))
         services["private_files"] = lambda: tuple(cells.secrecy.files)
-        peer = Peer(Streams(incoming, outgoing), services, takes_bulk=True)
+        streams = Streams(incoming, outgoing)
+        peer = Peer(streams, services, receive_bulk=streams.receive_bulk)
         with contextlib.suppress(EOFError):
             peer.answer_forever()
 

@@ -71,6 +71,13 @@ class Streams:
         self._outgoing.write(data)
         self._outgoing.flush()
 
+    def receive_bulk(self) -> bytearray:
+        """What `send_bulk` sent, in memory that an array can take over."""
+        bulk = bytearray(*_LENGTH.unpack(self.read(_LENGTH.size)))
+        if self._incoming.readinto(bulk) < len(bulk):  # type: ignore[attr-defined]
+            raise EOFError
+        return bulk
+
 
 def write_progress(file: IO[bytes], line: int) -> None:
     """Note the statement that is about to run, in a file that outlives a crash."""

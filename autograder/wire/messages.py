@@ -274,3 +274,5 @@ class Call(NamedTuple):
     is_variable: bool = False
     # If Python loops are forbidden, the functions that may have them all the same.
     may_loop: tuple[str, ...] | None = None
+    # The student's other answers that the drive gets after this one, by module and name.
+    partners: tuple[tuple[str, str], ...] = ()

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from .channel import Channel, receive, send, send_bulk
-from .limits import MAX_BYTES, MAX_TRUSTED_BYTES, WireError
+from .limits import MAX_TRUSTED_BYTES, WireError
 from .values import decode, encode
 
 MAX_NESTING = 8
@@ -41,7 +41,7 @@ class Proxy:
 class Peer:
     """One end of the wire. It answers calls to `services` and to the callables it has sent.
 
-    The grader's end `sends_bulk` and the runner's `takes_bulk`: only that way may a call be large.
+    The grader's end `sends_bulk` and the runner's can `receive_bulk`: only that way is a call large.
     """
 
     def __init__(
@@ -51,10 +51,10 @@ class Peer:
         serve: Callable[[Callable[[], object]], object] = lambda callback: callback(),
         *,
         sends_bulk: bool = False,
-        takes_bulk: bool = False,
+        receive_bulk: Callable[[], bytearray] | None = None,
     ) -> None:
         self._sends_bulk = sends_bulk
-        self._takes_bulk = takes_bulk
+        self._receive_bulk = receive_bulk
         self._channel = channel
         self._services = services or {}
         self._serve = serve
@@ -94,9 +94,10 @@ class Peer:
             send_bulk(self._channel, part)
 
     def _receive(self) -> Any:
-        limit = MAX_TRUSTED_BYTES if self._takes_bulk else MAX_BYTES
-        fetch = (lambda _: bytearray(receive(self._channel, limit))) if self._takes_bulk else None
-        return decode(receive(self._channel, limit), self._resolve, limit=limit, fetch=fetch)
+        if (receive_bulk := self._receive_bulk) is None:
+            return decode(receive(self._channel), self._resolve)
+        data = receive(self._channel, MAX_TRUSTED_BYTES)
+        return decode(data, self._resolve, limit=MAX_TRUSTED_BYTES, fetch=lambda _: receive_bulk())
 
     def _await_reply(self) -> Any:
         while True:

@@ -9,6 +9,7 @@ from autograder.notebook.cells import Cell, Placed
 
 CHECKS = """
     def square(x): return x * x
+    def is_right(f, x): return f(x) == x * x
     e = Exercise(square, points=1, accept=close_to(0.01))
     @e.case
     def ten(rng): "Ten."; return 10.0
@@ -44,6 +45,12 @@ def test_margins_are_the_worst_right_and_the_best_wrong_in_tolerances(load):
         ("@e.solution\ndef double(x): return 2 * x", "double fails ten"),
         (mistake("tenfold", "10 * x"), "the mistake tenfold gets full marks"),
         (mistake("a", 20.0) + mistake("b", "2 * x"), "b does not get its own hint, but that of a"),
+        (mistake("slip", "y"), "the mistake slip only raises NameError"),
+        ("e.drive = is_right", "one constant result gets full marks"),
+        (
+            "@e.case(drive=is_right)\ndef c(rng): 'A case.'; return rng.random()",
+            "returns a verdict",
+        ),
         ("e.convention(lambda x: None)", "a function that returns nothing earns points on ten"),
     ],
 )

@@ -93,11 +93,11 @@ ANSWERS = {
         0,
         ["It runs a Python loop, at cell 2, line 3"],
     ),
-    "A module beside the notebook": (
-        ["return np.einsum('ij,jk', X, W) + b", "return affine(X, W, b).clip(0)"],
-        ["return X @ W + bias", "return affine(X, W, b).clip(0)"],
-        1,
-        ["layers.py, line 4, in affine", "NameError"],
+    "Modules beside the notebook": (
+        ["return X.dot(w), lambda d: (d[:, None] * w, d @ X)", "return cache(dout)", "out, cache = forward(X, w)\nreturn w - backward(out, cache)[1] / 10"],
+        ["return X @ w + 1, {'w': w, 'X': X}", "return dout[:, None] * cache['w'], dout @ cache['X']", "return w - backward(*forward(X, w))[1] / 10"],
+        2,
+        ["forward: wrong", "return forward(X, w)[0]"],
     ),
     "Several exercises in one cell": (
         ["return x.clip(0)", "return (relu(x) > 0).astype(int)"],

@@ -17,7 +17,7 @@ from autograder.reports.ci_files import gradescope_json
 from autograder.reports.summary import summarise
 from tests.support import notebooks as nb
 from tests.support.courses import environment, mlgrader, shell, write
-from tests.support.engine import grader_of, load, scores, shown, verdict
+from tests.support.engine import feedback, grader_of, load, scores, shown, verdict
 
 CHECKS = {
     "checks/__init__.py": 'PACKAGES = ["numpy"]',
@@ -135,6 +135,7 @@ def grade_with(course):
             files = {name: text.encode() for name, text in modules.items()}
             return grade(notebook(course, after, **sources), files)
 
+        grade_with.assignment = grade.assignment
         yield grade_with
 
 
@@ -148,7 +149,7 @@ def test_it_verifies_and_its_mutants_are_tried_in_classes_variables_and_modules(
 def test_a_class_is_lent_so_that_its_mistake_is_charged_once(grade_with):
     result = grade_with(Mean=MEAN.replace("/ len(y)", ""))
     assert scores(result) == {**FULL, "fit": 0, "predict": 0}
-    assert verdict(result, "residuals").excused
+    assert verdict(result, "residuals").excused == ("Mean",)
 
 
 def test_a_lent_object_shows_nothing_private(grade_with):
@@ -243,6 +244,13 @@ def test_a_module_is_found_under_the_name_that_an_upload_gave_it(grade_with, cou
     stub = (course / "release/toy/nn/layers.py").read_text()
     result = grade_with(modules={"nn/net.py": NET, "nn/layers.py": stub, name: LAYERS})
     assert (scores(result), result.notes) == (FULL, (f"{name} was graded as nn/layers.py",))
+
+
+def test_a_flattened_package_keeps_the_students_own_module_and_is_shown(grade_with):
+    layers = "from .mine import TWO\ndef double(x): return TWO * x"
+    result = grade_with(modules={"layers.py": layers, "net.py": NET, "mine.py": "TWO = 2"})
+    assert scores(result) == FULL
+    assert "mine" in feedback(grade_with.assignment, result).split("<code>nn/layers.py")[-1]
 
 
 def test_a_missing_module_is_flagged_and_two_rivals_are_held(grade_with):

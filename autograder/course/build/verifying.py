@@ -30,12 +30,17 @@ from ..layout import Course
 from .building import Built, prepare
 from .clearing import markers_of
 
+# Each with whether it is a fault.
+Findings = Iterator[tuple[str, bool]]
+
 
 @dataclass(frozen=True)
 class Verification:
     proofs: list[Proof]
     # What went wrong with the solved and the blank notebook, graded as a submission would be.
     problems: list[str]
+    # What may be meant, such as an error in a cell that students can edit.
+    remarks: list[str]
     mutants: list[Mutant]
 
     @property
@@ -49,7 +54,8 @@ def verify(
     seed = course.seed()
     built = prepare(course, folder, seed)
     assignment = _assignment(course, built, sandboxed=sandboxed)
-    problems = list(dict.fromkeys(_grade_whole_notebooks(assignment, built, pool)))
+    findings = dict(_grade_whole_notebooks(assignment, built, pool))
+    problems, remarks = ([text for text in findings if findings[text] is f] for f in (True, False))
     suite, markers = load_suite(built.suite, assignment.bulk), markers_of(course)
     others = {number: f"{seed} {number}" for number in range(1, seeds)}
     # Where the handout's data comes from the seed too, the solution must run again for each.
@@ -67,7 +73,7 @@ def verify(
         suite = load_suite(built.suite, assignment.bulk)
         with _model_of(assignment, suite) as model:
             _add(proofs, prove(built.checks, suite, model), number)
-    return Verification(proofs, problems, tried)
+    return Verification(proofs, problems, remarks, tried)
 
 
 def _add(proofs: list[Proof], more: list[Proof], seed: int) -> None:
@@ -102,7 +108,7 @@ def _model_of(assignment: Assignment, suite: Suite) -> Iterator[Model]:
             yield model
 
 
-def _grade_whole_notebooks(assignment: Assignment, built: Built, pool: Pool) -> Iterator[str]:
+def _grade_whole_notebooks(assignment: Assignment, built: Built, pool: Pool) -> Findings:
     handouts = assignment.handouts
 
     def grade(notebooks: Files) -> Iterator[tuple[str, GradedCell]]:
@@ -118,12 +124,16 @@ def _grade_whole_notebooks(assignment: Assignment, built: Built, pool: Pool) -> 
     for name, cell in grade(of(built.release)):
         mark, slot = cell.mark, cell.placed.slot
         if mark and mark.verdict and (mark.score or mark.status is not Status.NOT_ATTEMPTED):
-            yield f"in the blank {name}, {mark.name} does not count as not attempted"
+            why = "".join(f": {case.explanation}" for case in mark.verdict.failed[:1])
+            yield f"in the blank {name}, {mark.name} counts as attempted{why}", True
         elif mark and mark.score:
-            yield f"in the blank {name}, {mark.name} earns points"
+            yield f"in the blank {name}, {mark.name} earns points", False
         if cell.run.failures and slot and slot.role == "given":
             failure = _described(cell.run.failures[0])
-            yield f"the blank {name} fails at {failure}. Should that cell be tagged explore?"
+            # nbgrader's authors lock cells that need an answer, and mean it.
+            is_ours = str(slot.released.grade_id).startswith("given_")
+            advice = "Should that cell be tagged explore?"
+            yield f"the blank {name} fails at {failure}. {advice}", is_ours
 
 
 def _named_cells(result: Result) -> Iterator[tuple[str, GradedCell]]:
@@ -132,16 +142,16 @@ def _named_cells(result: Result) -> Iterator[tuple[str, GradedCell]]:
         yield from ((name, cell) for cell in notebook.cells)
 
 
-def _flaws_of_solved(cells: Iterator[tuple[str, GradedCell]]) -> Iterator[str]:
+def _flaws_of_solved(cells: Iterator[tuple[str, GradedCell]]) -> Findings:
     for name, cell in cells:
-        is_exploring = cell.placed.slot and cell.placed.slot.role == "explore"
+        role = cell.placed.slot and cell.placed.slot.role
         for failure in cell.run.failures:
-            if is_exploring and failure.kind.startswith(OVER_LIMIT):
+            if role == "explore" and failure.kind.startswith(OVER_LIMIT):
                 # At home it has no limit. What follows may need it, so that tells nothing.
                 return
-            yield f"the solved {name} fails at {_described(failure)}"
+            yield f"the solved {name} fails at {_described(failure)}", role != "plain"
         if cell.mark and cell.mark.status not in (None, Status.PASSED):
-            yield f"the solved {name} loses points on {cell.mark.name}"
+            yield f"the solved {name} loses points on {cell.mark.name}", True
 
 
 def _explored(handout: Handout) -> bytes:
