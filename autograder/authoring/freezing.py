@@ -146,10 +146,12 @@ class _Freezer:
         if rule is not None and rule.kind == "threshold":
             steps = list(_steps(rule))
         trials = [self._trial((), value.drive, each, secret=True) for *_, each in steps]
-        form, shape = form_of(trials[0].answers[0])
+        # Predictions have one entry for each row that students were given.
+        told = {*value.form, *["shape"] * bool(rule and rule.kind == "threshold")}
+        form = form_of(trials[0].answers[0], told)
         if rule is not None and rule.options.get("any_shape"):
-            form, shape = "data", ()
-        rule = Rule("form", choosing or {"form": form, "shape": shape})
+            form = {**form, "form": "data", "shape": None}
+        rule = Rule("form", choosing or form)
         form_trial = Trial((), ("",), {}, False, trials[0].drive, rule)
         yield Case("form", "A value of the right form.", 0, (form_trial,))
         for (name, title, weight, _), trial in zip(steps, trials, strict=True):

@@ -72,8 +72,8 @@ def try_mutants(suite: Suite, answer: Answer, markers: Markers) -> Iterator[Muta
     """Judge each mutant of the model's answer by the exercises that it is an answer to."""
     tree = parse(answer.source) or ast.Module([], [])
     original, seen = ast.unparse(tree).split("\n"), set()
-    began = time.process_time()
-    _passes(suite, answer, answer.exercises, answer.source, math.inf)
+    suite, began = suite.only(answer.exercises), time.process_time()
+    _passes(suite, answer, suite.exercises, answer.source, math.inf)
     seconds = max(_LEAST_SECONDS, 2 * (time.process_time() - began))
     for line, mutated in _mutate(
         tree, _solution_lines(answer.source, *markers.delimiters["solution"])
@@ -84,7 +84,7 @@ def try_mutants(suite: Suite, answer: Answer, markers: Markers) -> Iterator[Muta
             seen.add(text)
             top = next(statement for statement in tree.body if line <= (statement.end_lineno or 0))
             bound = names(ast.unparse(top)).bound
-            own = [each for each in answer.exercises if each.target in bound] or answer.exercises
+            own = [each for each in suite.exercises if each.target in bound] or suite.exercises
             before, after = _around_the_change(*changes[0])
             survived = _passes(suite, answer, own, text, seconds)
             yield Mutant(
@@ -105,7 +105,7 @@ def _around_the_change(before: str, after: str) -> tuple[str, str]:
 def _passes(
     suite: Suite, answer: Answer, exercises: Sequence[FrozenExercise], source: str, seconds: float
 ) -> bool:
-    is_read = any(exercise.is_variable for exercise in answer.exercises)
+    is_read = any(exercise.is_variable for exercise in suite.exercises)
     namespace = detached(answer.namespace, names(source).needed if is_read else ())
     try:
         with time_limit(seconds):

@@ -82,7 +82,7 @@ def prove(checks: Checks, suite: Suite, model: Model) -> list[Proof]:
     suite, proofs = replace(suite, packages=own), []
     for exercise, frozen in zip(checks.exercises, suite.exercises, strict=True):
         proofs.append(proof := Proof(exercise.name, mistakes=len(exercise.mistakes)))
-        _prove_right("the model solution", suite, frozen, model.namespace_of(frozen), proof)
+        _prove_right("the model solution", suite, frozen, model.namespace_of(frozen.name), proof)
         frozen = frozen.unhoused([each.module for each in checks.exercises])
         with checks.active():
             for solution in exercise.solutions:
@@ -143,7 +143,11 @@ def _blanks(frozen: FrozenExercise) -> dict[str, Any]:
         }
     blanks: dict[str, Any] = {"NaN": math.nan}
     last = frozen.cases[-1].trials[0]
-    if (last.rule or frozen.rule).kind == "threshold" and last.drive is None:
+    if (
+        (last.rule or frozen.rule).kind == "threshold"
+        and np.ndim(last.answers[0]) > 0
+        and last.drive is None
+    ):
         labels, counts = np.unique(np.asarray(last.answers[0]), return_counts=True)
         guess = np.full(np.shape(last.answers[0]), labels[counts.argmax()])
         blanks["the same prediction everywhere"] = guess

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
+import numpy as np
+
 from ..judge.rules import Rule
+from ..wire.tables import is_table
 from .exercise import Drive, Exercise
+
+# In place of an expected value that the model solution's run will give.
+FROM_SOLUTION: Any = object()
 
 
 class Value(Exercise):
     """A variable that students set. Only its form is ever released.
 
-    With `choices`, `expected` is one of them, or a set of them. With a `drive`, the answer is what
-    `drive(expected or the student's value)` returns. A mistake, a solution or a convention is a
-    function with no parameters that returns a value. `uses` lists the earlier exercises that it is
-    computed from.
+    With no `expected`, that is what the model solution sets it to. With `choices`, it is one of
+    them, or a set of them. `form` lists what else students may know: "shape" and "columns".
+
+    With a `drive`, the answer is what `drive(expected or the student's value)` returns. `uses`
+    lists the earlier exercises that it is computed from. A mistake, a solution or a convention is a
+    function with no parameters that returns a value.
     """
 
     is_variable = True
@@ -23,17 +32,21 @@ class Value(Exercise):
     def __init__(
         self,
         name: str,
-        expected: object,
+        expected: Any = FROM_SOLUTION,
         *,
         points: float,
         accept: Rule | None = None,
         choices: Sequence[object] = (),
+        form: Sequence[str] = (),
         drive: Drive | None = None,
         module: str = "",
         uses: Sequence[Exercise] = (),
     ) -> None:
+        # Shared with the copies of this exercise.
+        self._holder = [expected]
+
         def reference() -> object:
-            return expected
+            return self.expected
 
         if not isinstance(name, str):
             raise TypeError('a Value starts with the name of its variable: Value("best_k", 7, ...)')
@@ -41,12 +54,26 @@ class Value(Exercise):
             raise ValueError(f"{name} cannot expect None, which means that it is not attempted")
         if choices and accept is not None:
             raise ValueError(f"{name} has choices, so it takes no other rule. Remove accept")
+        if isinstance(form, str) or not set(form) <= {"shape", "columns"}:
+            raise ValueError('form takes a list out of "shape" and "columns"')
         reference.__name__ = name
         super().__init__(
             reference, points=points, accept=accept, drive=drive, module=module, uses=uses
         )
-        self.expected = expected
         self.choices = tuple(choices)
+        self.form = tuple(form)
+
+    @property
+    def expected(self) -> Any:
+        """A mistake's function can start from this, which is known by the time that it runs."""
+        value = self._holder[0]
+        # A copy of data, so that a mistake or a drive that changes it spoils no other.
+        is_data = is_table(value) or isinstance(value, (np.ndarray, list, dict, set))
+        return copy.deepcopy(value) if is_data else value
+
+    @expected.setter
+    def expected(self, value: object) -> None:
+        self._holder[0] = value
 
     def secrets(self) -> Iterator[tuple[str, Callable[..., Any]]]:
         return (each for each in super().secrets() if each[1] is not self.reference)

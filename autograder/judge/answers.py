@@ -95,7 +95,7 @@ def _conform_dict(answer: Any, expected: dict[Any, Any], part: str, labels: Labe
     if is_table(answer) and answer.ndim == 1 and len(answer) == len(expected):
         answer = dict(zip(map(key, answer.index.tolist()), answer.tolist(), strict=True))
     if not isinstance(answer, dict):
-        raise wrong_kind(part, answer, f"a dict with the keys {show(list(expected))}")
+        raise wrong_kind(part, answer, "a dict")
     own = {key(name): item for name, item in answer.items()}
     if len(answer) != len(expected) or own.keys() != set(map(key, expected)):
         keys = f"It has {show(list(answer), 200)}; expected {show(list(expected), 200)}."

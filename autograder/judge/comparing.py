@@ -29,7 +29,7 @@ class Piece(NamedTuple):
     def flaw(self, at: int, more: str = "") -> Flaw:
         place, got, wanted = self.locate(at)
         detail = f"At {place} it has {got}; expected {wanted}. " if place else ""
-        return Flaw(DIFFERS, (detail + more).strip(), place * self.is_of_table)
+        return Flaw(DIFFERS, (detail + more).strip(), f"See {place}." * self.is_of_table)
 
     def floats(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         return _as_floats(self.got), _as_floats(self.wanted)
@@ -82,7 +82,7 @@ def _numbers(
 
 
 def _in_table(answer: Any, expected: Any, path: str, column: int, row: int) -> tuple[str, str, str]:
-    place = f"{path}, " * bool(path) + place_in(expected, row, column)
+    place = f"{path}, " * bool(path) + place_in(answer, row, column)
     return place, cell_in(answer, row, column), cell_in(expected, row, column)
 
 

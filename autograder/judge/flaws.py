@@ -17,14 +17,15 @@ class Flaw(Exception):
     """`advice` is always safe to show.
 
     `detail` may depend on the input and on the answer, so it is withheld once a hidden input has
-    been sent. `place` is the row and the column of a table, with no value.
+    been sent. `clue` is what may be added for a variable, which has no input: it names no
+    expected value.
     """
 
-    def __init__(self, advice: str, detail: str = "", place: str = "") -> None:
+    def __init__(self, advice: str, detail: str = "", clue: str = "") -> None:
         super().__init__(advice)
         self.advice = advice
         self.detail = detail
-        self.place = place
+        self.clue = clue
 
 
 def wrong_kind(part: str, answer: Any, wanted: str) -> Flaw:
@@ -38,4 +39,5 @@ def wrong_kind(part: str, answer: Any, wanted: str) -> Flaw:
         actual = f"a {type(answer).__name__} of {len(answer)} items"
     else:
         actual = "a function" if callable(answer) else f"of type {type(answer).__name__}"
-    return Flaw(f"{part} is not of the kind asked for.", f"It is {actual}; expected {wanted}.")
+    detail = f"It is {actual}; expected {wanted}."
+    return Flaw(f"{part} is not of the kind asked for.", detail, detail)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from ..wire.values import Opaque
 from .answers import conform
 from .flaws import Flaw, wrong_kind
 from .plain import key, plain, unwrapped
+from .plot_form import is_plot, read_plot
 from .showing import show
+from .tables import Labels, conform_columns
 
 _PART = "Its value"
 _MOST_SPELLED = 10_000
@@ -26,32 +29,51 @@ _KINDS: dict[type, str] = {
 }
 
 
-def form_of(expected: Any) -> tuple[str, tuple[int, ...]]:
-    """A description for students, and the shape if it is an array."""
+def form_of(expected: Any, told: Collection[str]) -> dict[str, Any]:
+    """The options of `require_form`. `told` has "shape" and "columns" if students may know them."""
+    shape = expected.shape if isinstance(expected, np.ndarray) else None
     if isinstance(expected, (int, float)):
-        return "True or False" if isinstance(expected, bool) else "a number", ()
-    if isinstance(expected, np.ndarray):
-        return "an array", expected.shape
-    if is_table(expected):
-        return f"a {type(expected).__name__}", ()
-    return _KINDS.get(type(expected), "data"), ()
+        form, shape = "True or False" if isinstance(expected, bool) else "a number", ()
+    elif is_plot(expected):
+        form = "a plot"
+    elif is_table(expected):
+        form, shape = f"a {type(expected).__name__}", expected.shape if "shape" in told else None
+    elif isinstance(expected, (list, tuple, frozenset, dict)):
+        are_strings = type(expected) is list and {*map(type, expected)} == {str}
+        form = "a list of strings" if are_strings else _KINDS[type(expected)]
+        shape = (len(expected),) if "shape" in told else None
+    else:
+        form = "an array" if shape is not None else _KINDS.get(type(expected), "data")
+    has_columns = "columns" in told and form == "a DataFrame"
+    return {"form": form, "shape": shape, "columns": expected.columns if has_columns else None}
 
 
-def require_form(answer: Any, form: str, shape: tuple[int, ...]) -> None:
+def require_form(
+    answer: Any, form: str, shape: tuple[int, ...] | None, columns: Any = None
+) -> None:
     """No stricter than any rule that will judge the value."""
     if form in ("True or False", "a number", "an array"):
         if not isinstance(answer, int) or shape:
-            conform(answer, np.broadcast_to(0.0, shape), _PART)
+            conform(answer, np.broadcast_to(0.0, shape or ()), _PART)
         return
-    is_several = is_sparse(answer) or isinstance(
-        unwrapped(answer), (tuple, list, frozenset, dict, np.ndarray)
-    )
-    if form == "a string":
-        fits = isinstance(plain(answer), str)
+    if form == "a plot":
+        if not read_plot(answer):
+            raise Flaw(f"{_PART} must be a figure or axes that something is drawn on.")
+        return
+    items = unwrapped(answer)
+    is_several = isinstance(items, (tuple, list, frozenset, dict)) or getattr(items, "ndim", 0) > 0
+    if form == "a list of strings":
+        fits = isinstance(items, (tuple, list)) and all(isinstance(plain(i), str) for i in items)
+    elif form == "a string":
+        fits = isinstance(items, str)
     else:
         fits = is_several or (form == "data" and not isinstance(answer, Opaque))
     if not fits:
         raise wrong_kind(_PART, answer, form)
+    if columns is not None:
+        conform_columns(answer, columns.to_frame().iloc[:, :0].T, _PART, Labels(has_index=False))
+    if shape and (length := items.shape[0] if is_sparse(items) else len(items)) != shape[0]:
+        raise Flaw(f"{_PART} has the length {length}, and should have {shape[0]}.")
 
 
 def chosen(answer: Any, choices: tuple[Any, ...], *, several: bool) -> frozenset[int]:

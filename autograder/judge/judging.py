@@ -6,8 +6,11 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, Protocol
 
+import numpy as np
+
 from ..wire.lending import lend
 from ..wire.messages import Call, Ended, Forbidden, Outcome, Returned, Undefined
+from ..wire.tables import is_table
 from .answers import is_in_form
 from .attempts import Attempt, assess, known_mistake, signature
 from .suite import STAND_IN_SLOWDOWN, Case, FrozenExercise, Suite, Trial
@@ -16,6 +19,8 @@ from .wording import explain, explain_withheld, invite, summarise
 
 # After this many hangs or crashes of the process, a function's remaining cases fail untried.
 MAX_ENDINGS = 2
+# Nobody hits on an array of this many numbers by trying two.
+_UNGUESSABLE = 20
 
 
 class Student(Protocol):
@@ -81,6 +86,7 @@ class _Hearing:
     ) -> None:
         self.exercise = exercise
         self._packages = packages
+        self._student = student
         self._new_caller = partial(_Caller, exercise, packages, student)
         self._caller = self._new_caller({})
         self._failures: dict[str, Attempt] = {}
@@ -117,8 +123,23 @@ class _Hearing:
 
     def try_hidden(self) -> None:
         self._try_cases(secret=True)
+        if self.exercise.is_variable and self.is_faulty:
+            self._try_later_value()
         if not self._failed_in_public:
             self._find_sample()
+
+    def _try_later_value(self) -> None:
+        """A student may finish a table just below its check cell. A choice gets no second guess."""
+        exercise = self.exercise
+        expected = exercise.cases[-1].trials[0].answers[0]
+        if is_table(expected) or (
+            isinstance(expected, np.ndarray) and expected.size >= _UNGUESSABLE
+        ):
+            call = exercise.call(exercise.cases[0].trials[0], self._packages)
+            outcome = self._student.call(call._replace(is_later=True), exercise.seconds)
+            for case in exercise.cases:
+                if assess(exercise, case.trials[0], outcome).passed:
+                    self._failures.pop(case.name, None)
 
     def _try_cases(self, *, secret: bool) -> None:
         for case in self.exercise.cases:
@@ -207,7 +228,8 @@ class _Hearing:
         elif not self.is_faulty:
             explanation = f"{self.exercise.name} is not attempted yet."
         else:
-            explanation = explain_withheld(self.exercise, failure)
+            is_clean = self.exercise.is_variable and not self._excused
+            explanation = explain_withheld(failure, with_clue=is_clean)
         mistake = known_mistake(failure, self._caller.attempts)
         hint = self.exercise.hints.get(mistake, "")
         return verdict(failure.status, share, in_public, explanation, mistake, hint)

@@ -46,7 +46,7 @@ def label_flaws(wordings: list[Wording], what: str, is_exact: bool) -> Iterator[
     wordings = [each for each in dict.fromkeys(wordings) if each.wanted]
     for each in wordings:
         if not each.text:
-            cure = " A `label=` shows only once `legend()` is called." * ("legend" in what)
+            cure = " Name each series, and show the legend." * ("legend" in what)
             yield Flaw(f"{what.capitalize()} is missing.{cure}", f"There is none for {each.place}.")
     doubtful = [each for each in wordings if plain(each.wanted) not in map(plain, each.texts)]
     rivals = {(each.wanted, each.text): each for each in wordings}.values()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ from .plain import as_expected
 from .plots import plot_findings
 from .tables import Labels, conform_columns
 
+Order = bool | str | Sequence[str]
 USUAL_TOLERANCE = 1e-8
 _NEARLY_CONVERGED = 30
 
@@ -32,12 +33,13 @@ class Rule:
     """Make one with `close_to`, `exactly`, `minimises`, `satisfies`, `same_plot` or `at_least`.
 
     A table's rows and columns are matched by their labels, in any order unless it is `ordered`.
-    With `index=False`, its row labels do not count.
+    That may name the columns that the rows are sorted by, which leaves ties free. With
+    `index=False`, its row labels do not count.
     """
 
     kind: str
     options: dict[str, Any]
-    ordered: bool = False
+    ordered: bool | tuple[str, ...] = False
     index: bool = True
 
     @property
@@ -59,7 +61,11 @@ class Measure:
 
 
 def close_to(
-    tolerance: float | None = None, *, floor: float = 1.0, ordered: bool = False, index: bool = True
+    tolerance: float | None = None,
+    *,
+    floor: float = 1.0,
+    ordered: Order = False,
+    index: bool = True,
 ) -> Rule:
     """Every number is within `tolerance * max(|expected|, floor)`, and all else is equal.
 
@@ -68,12 +74,12 @@ def close_to(
     """
     if tolerance is not None and not tolerance > 0:
         raise ValueError("a tolerance must be above 0. For none, use exactly()")
-    return Rule("close_to", {"tolerance": tolerance, "floor": floor}, ordered, index)
+    return Rule("close_to", {"tolerance": tolerance, "floor": floor}, _order(ordered), index)
 
 
-def exactly(*, ordered: bool = False, index: bool = True) -> Rule:
+def exactly(*, ordered: Order = False, index: bool = True) -> Rule:
     """The same integers, truth values, strings, dates or sets."""
-    return Rule("exactly", {}, ordered, index)
+    return Rule("exactly", {}, _order(ordered), index)
 
 
 def minimises(objective: Callable[..., float], *, gap: float, floor: float = 1e-3) -> Rule:
@@ -85,7 +91,11 @@ def minimises(objective: Callable[..., float], *, gap: float, floor: float = 1e-
 
 
 def satisfies(
-    check: Callable[..., Any], *, any_shape: bool = False, ordered: bool = False, index: bool = True
+    check: Callable[..., Any],
+    *,
+    any_shape: bool = False,
+    ordered: Order = False,
+    index: bool = True,
 ) -> Rule:
     """`check(answer, expected, *args)` yields `(excess, advice)` for each requirement.
 
@@ -93,7 +103,7 @@ def satisfies(
     first one above 1 fails with its advice, which must be fixed text. The answer has the shape
     of the expected one. With `any_shape`, it is None or of the same kind instead.
     """
-    return Rule("satisfies", {"check": check, "any_shape": any_shape}, ordered, index)
+    return Rule("satisfies", {"check": check, "any_shape": any_shape}, _order(ordered), index)
 
 
 def same_plot(
@@ -118,6 +128,12 @@ def at_least(metric: Callable[..., float], bounds: float | Mapping[float, float]
 def at_most(metric: Callable[..., float], bounds: float | Mapping[float, float]) -> Rule:
     """As `at_least`, for a metric such as an error."""
     return _thresholds(metric, bounds, -1)
+
+
+def _order(ordered: Order) -> bool | tuple[str, ...]:
+    if isinstance(ordered, bool):
+        return ordered
+    return (ordered,) if isinstance(ordered, str) else tuple(ordered) or False
 
 
 def _thresholds(

@@ -17,12 +17,13 @@ from .showing import show
 Positions = NDArray[np.intp]
 # Stands for any number, among the other cells of a column.
 NUMBER = object()
+_OWN_ROWS = "own rows"
 
 
 class Labels(NamedTuple):
-    """Whether the order of a table's rows and columns counts, and whether its row labels do."""
+    """What counts in a table besides its cells. See `Rule`."""
 
-    ordered: bool = False
+    ordered: bool | tuple[Hashable, ...] = False
     has_index: bool = True
 
 
@@ -53,7 +54,8 @@ def split(column: Any) -> Cells:
 
 
 def place_in(table: Any, row: int, column: int) -> str:
-    [label] = table.index[row : row + 1].tolist()
+    """For a table from `conform_table`, by the row label that the student gave it."""
+    [label] = table.attrs[_OWN_ROWS]()[row : row + 1].tolist()
     where = f"row {show(label)}"
     return where if table.ndim == 1 else f"{where}, column {show(table.columns.tolist()[column])}"
 
@@ -66,16 +68,21 @@ def conform_table(answer: Any, expected: Any, part: str, labels: Labels) -> Any:
     """The answer in the expected order, with numbers wherever the expected table has them."""
     answer = conform_columns(answer, expected, part, labels)
     wanted = [split(column) for column in columns_of(expected)]
-    answer = answer.iloc[_rows(answer, expected, wanted, part, labels)]
-    answer.index = expected.index
+    answer = answer.set_axis(_with_levels_of(expected.index, answer.index, labels))
+    rows = _rows(answer, expected, wanted, part, labels)
+    if isinstance(labels.ordered, tuple):
+        _require_sorted(rows, expected, wanted, part, labels.ordered)
+    own_rows, answer = answer.index[rows], answer.iloc[rows].infer_objects()
+    # A function, since pandas copies whatever else is in there at every step.
+    answer.index, answer.attrs = expected.index, {_OWN_ROWS: lambda: own_rows}
     for at, (column, cells) in enumerate(zip(columns_of(answer), wanted, strict=True)):
         got = split(column).others
         for row in np.flatnonzero((cells.others == NUMBER) & (got != NUMBER))[:1]:
-            place = place_in(expected, row, at)
+            place = place_in(answer, row, at)
             advice = f"{part} lacks a value that it should have." if got[row] is None else DIFFERS
             values = f"{cell_in(answer, row, at)}; expected {cell_in(expected, row, at)}"
-            raise Flaw(advice, f"At {place} it has {values}.", place)
-    return answer.infer_objects()
+            raise Flaw(advice, f"At {place} it has {values}.", f"See {place}.")
+    return answer
 
 
 def conform_columns(answer: Any, expected: Any, part: str, labels: Labels) -> Any:
@@ -83,9 +90,10 @@ def conform_columns(answer: Any, expected: Any, part: str, labels: Labels) -> An
     answer = _as_table(answer, expected, part, labels)
     if expected.ndim == 1:
         return answer
-    got, wanted = _label_codes(answer.columns, expected.columns, part, "column")
-    if labels.ordered:
-        _require_order(got, wanted, answer.columns, expected.columns, part, "column")
+    columns = _with_levels_of(expected.columns, answer.columns, labels)
+    got, wanted = _label_codes(columns, expected.columns, part, "column")
+    if labels.ordered is True:
+        _require_order(got, wanted, columns, expected.columns, part, "column")
     return answer.iloc[:, _pairing([got], [wanted])].set_axis(expected.columns, axis=1)
 
 
@@ -116,6 +124,39 @@ def _as_table(answer: Any, expected: Any, part: str, labels: Labels) -> Any:
     raise wrong_kind(part, answer, f"a {type(expected).__name__}, with its labels")
 
 
+def _with_levels_of(right: Any, own: Any, labels: Labels) -> Any:
+    """`own` without levels that tell nothing apart, and with named levels in the right order."""
+    for level in reversed(range(own.nlevels)):
+        if own.nlevels > right.nlevels and len(own.levels[level]) == 1:
+            own = own.droplevel(level)
+    if hasattr(own, "levels") and own.nlevels == 1 and not hasattr(right, "levels"):
+        return own.get_level_values(0)
+    if (
+        hasattr(right, "levels")
+        and right.nlevels == own.nlevels == 1
+        and not hasattr(own, "levels")
+    ):
+        return type(right).from_arrays([own]) if len(own) == len(right) else own
+    own_names, names = ([*map(key, index.names)] for index in (own, right))
+    is_shuffled = own_names != names and len(set(names)) == own.nlevels and {*own_names} == {*names}
+    if is_shuffled and labels.ordered is not True:
+        return own.reorder_levels([own_names.index(name) for name in names])
+    return own
+
+
+def _require_sorted(
+    rows: Positions, expected: Any, cells: list[Cells], part: str, by: tuple[Hashable, ...]
+) -> None:
+    """Rows that tie in the columns `by` may come in any order."""
+    names = expected.columns.tolist() if expected.ndim == 2 else [by[0]]
+    order = np.argsort(rows)
+    for numbers, others in (cells[names.index(name)] for name in by):
+        ranks = _nearest(numbers, numbers)[1]
+        for at in np.flatnonzero((ranks[order] != ranks) | (others[order] != others))[:1]:
+            clue = f"The first that is out of place is at position {at}."
+            raise Flaw(f"{part} has its rows in the wrong order.", clue, clue)
+
+
 def _rows(answer: Any, expected: Any, cells: list[Cells], part: str, labels: Labels) -> Positions:
     """For each expected row, the position of the answer's."""
     got: list[Positions] = []
@@ -123,19 +164,21 @@ def _rows(answer: Any, expected: Any, cells: list[Cells], part: str, labels: Lab
     if labels.has_index:
         own, right = _label_codes(answer.index, expected.index, part, "row")
         got, wanted = [own], [right]
-        if labels.ordered:
+        if labels.ordered is True:
             _require_order(own, right, answer.index, expected.index, part, "row")
-        if not labels.ordered and len(np.unique(right)) == len(right):
+        if labels.ordered is not True and len(np.unique(right)) == len(right):
             return _pairing(got, wanted)
     elif len(answer) != len(expected):
         detail = f"It has {len(answer)}; expected {len(expected)}."
-        raise Flaw(f"{part} has the wrong number of rows.", detail)
-    if labels.ordered or not (cells or got):
+        raise Flaw(f"{part} has the wrong number of rows.", detail, f"It has {len(answer)}.")
+    if labels.ordered is True or not (cells or got):
         return np.arange(len(expected))
     # Rows that no label tells apart are paired by what they hold.
     pairs = list(zip(map(split, columns_of(answer)), cells, strict=True))
     codes = [_codes(own.others, right.others) for own, right in pairs]
     codes += [_nearest(own.numbers, right.numbers) for own, right in pairs]
+    # By the columns that agree first, so that a wrong cell is reported in its own column.
+    codes.sort(key=lambda pair: np.count_nonzero(np.sort(pair[0]) != np.sort(pair[1])))
     return _pairing([*got, *(c[0] for c in codes)], [*wanted, *(c[1] for c in codes)])
 
 
@@ -153,10 +196,13 @@ def _label_codes(own: Any, right: Any, part: str, axis: str) -> tuple[Positions,
         label for label, code in zip(right_labels, wanted, strict=True) if surplus[code + 1] < 0
     ]
     extra = [label for label, code in zip(own_labels, got, strict=True) if surplus[code + 1] > 0]
-    details = [f"It has {len(own)} {axis}s; expected {len(right)}."] * (len(own) != len(right))
-    details += [f"It lacks {_some(lacking)}."] * bool(lacking and len(own) == len(own_labels))
-    details += [f"It has {_some(extra)} in excess."] * bool(extra)
-    raise Flaw(f"{part} does not have the expected {axis} labels.", " ".join(details))
+    count = f"It has {len(own)} {axis}s; expected {len(right)}. " * (len(own) != len(right))
+    lacks = f"It lacks {_some(lacking)}. " * bool(lacking and len(own) == len(own_labels))
+    excess = f"It has {_some(extra)} in excess." * bool(extra)
+    detail = (count + lacks + excess).strip()
+    # Which rows belong is often the very question.
+    clue = detail if axis == "column" else excess or f"It has only {len(own)} rows."
+    raise Flaw(f"{part} does not have the expected {axis} labels.", detail, clue)
 
 
 def _require_order(

@@ -37,6 +37,9 @@ class SuiteSession(Session):
         self._variables = {each.name: each for each in suite.exercises if each.is_variable}
         self._cells: list[tuple[Placed, int, tuple[str, ...]]] = []
         self._readings: dict[Address, Outcome] = {}
+        self._later: dict[Address, Outcome] = {}
+        # The variables whose check cells no code of the handout has followed yet.
+        self._open: list[FrozenExercise] = []
         self._reruns: dict[frozenset[Address], Mapping[Address, Outcome]] = {}
         # A cell that killed its process is not among those that the next one knows to have failed.
         self._failures: list[tuple[str, Failure]] = []
@@ -45,7 +48,14 @@ class SuiteSession(Session):
         self._cells.append((placed, number, patches))
         if placed.slot and (variable := self._variables.get(placed.slot.exercise)):
             self._read(variable)
+            self._open.append(variable)
         run = super().run(placed, number, patches)
+        if placed.run_as and placed.slot:
+            self._open.clear()
+        for each in self._open if placed.run_as else ():
+            if each.target in placed.cell.source:
+                call = each.call(each.cases[0].trials[0], ())
+                self._later[each.module, each.target] = super().call(call, each.seconds)
         if run.failures and placed.run_as == "student" and not run.is_private:
             self._failures.append((placed.cell.source, run.failures[0]))
         return run
@@ -54,6 +64,8 @@ class SuiteSession(Session):
         if not call.is_variable:
             return super().call(call, seconds)
         address = call.module, call.name
+        if call.is_later:
+            return self._later.get(address, _NOT_SET)
         if call.stand_ins:
             return self._rerun(call.stand_ins).get(address, _NOT_SET)
         if isinstance(self._readings.get(address, _NOT_SET), Undefined):

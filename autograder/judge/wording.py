@@ -60,11 +60,10 @@ def explain(exercise: FrozenExercise, attempt: Attempt, packages: tuple[str, ...
     return _table(rows)
 
 
-def explain_withheld(exercise: FrozenExercise, attempt: Attempt) -> str:
-    """Explain an attempt in fixed words, with nothing that the student's code produced."""
+def explain_withheld(attempt: Attempt, *, with_clue: bool) -> str:
+    """Explain an attempt in fixed words, and with a clue only if its code has seen no secret."""
     if attempt.measure and (flaw := attempt.measure.flaw):
-        # A variable has no hidden input for a row's label to come from.
-        return flaw.advice + f" See {flaw.place}." * bool(flaw.place and exercise.is_variable)
+        return f"{flaw.advice} {flaw.clue * with_clue}".strip()
     if isinstance(attempt.outcome, Ended) and attempt.outcome.limit:
         return f"It went over the limit of {attempt.outcome.limit}."
     if isinstance(attempt.outcome, Forbidden) and attempt.outcome.name.startswith(LOOP):

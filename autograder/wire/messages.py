@@ -276,3 +276,5 @@ class Call(NamedTuple):
     may_loop: tuple[str, ...] | None = None
     # The student's other answers that the drive gets after this one, by module and name.
     partners: tuple[tuple[str, str], ...] = ()
+    # For a variable: as it was after the cells that the student added below its check cell.
+    is_later: bool = False

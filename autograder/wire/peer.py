@@ -41,7 +41,7 @@ class Proxy:
 class Peer:
     """One end of the wire. It answers calls to `services` and to the callables it has sent.
 
-    The grader's end `sends_bulk` and the runner's can `receive_bulk`: only that way is a call large.
+    The grader's end `sends_bulk` and the runner's can `receive_bulk`, never the reverse.
     """
 
     def __init__(

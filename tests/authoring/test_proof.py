@@ -23,7 +23,7 @@ def mistake(name, value):
 
 def proof_of(checks, model=RIGHT, seeds="a"):
     suites, solved = [freeze(checks, seed) for seed in seeds], Model()
-    solved.run_notebook([Placed(Cell("code", model), None, "student", True)], suites[0])
+    solved.run_notebook([Placed(Cell("code", model), None, "student", True)], checks.exercises)
     [proof], *others = (prove(checks, suite, solved) for suite in suites)
     for number, [other] in enumerate(others, 1):
         proof.add(other, number)
@@ -71,7 +71,7 @@ def mutants(checks, body):
     """Whether each mutant of the line survives."""
     source = f"def square(x, unused=1):\n    ### BEGIN SOLUTION\n    return {body}\n    ### END SOLUTION\n2 + 2"
     suite, model = freeze(checks, "a"), {"__name__": "__main__"}
-    found = list(try_mutants(suite, Answer(source, suite.exercises, model), Markers()))
+    found = list(try_mutants(suite, Answer(source, ("square",), model), Markers()))
     assert {mutant.before for mutant in found} == {f"return {body}"}
     assert "square" not in model
     return sorted((mutant.after.removeprefix("return "), mutant.survived) for mutant in found)

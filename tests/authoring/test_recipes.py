@@ -75,6 +75,16 @@ ANSWERS = {
         0,
         ["That is the recall", "must be one of 'A', 'B', 'C', 'D'"],
     ),
+    "Tables and a plot that build on each other": (
+        [
+            "clean = visits[['stay']].copy()\nclean['ward'] = [w.strip().lower() for w in visits.ward]",
+            "import matplotlib.pyplot as plt\ncounts = clean.value_counts(['ward']).sort_index().sort_values(ascending=False, kind='stable')\n"
+            "means = clean.groupby('ward')['stay'].mean()\nax = plt.bar(means.index, means)",
+        ],
+        ["clean = visits.assign(ward=visits.ward.str.lower())", "counts = clean.groupby('ward').size()\nax = clean.groupby('ward').stay.mean().plot.bar()"],
+        1,
+        ["See row 1, column 'ward'.", "counts: wrong"],
+    ),
     "Predictions against held-out labels": (
         ["near = ((new.values[:, None] - train[['a', 'b']].values) ** 2).sum(2).argmin(1)\npredictions = list(train.y.iloc[near])"],
         ["predictions = np.hypot(new.a, new.b) > 1.9"],

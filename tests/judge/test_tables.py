@@ -59,6 +59,10 @@ def test_any_wrong_cell_is_found_and_named(row, column, order):
         (pd.Series([1], [0.3]), pd.Series([1], [0.1 + 0.2])),
         (pd.Series({"name": "x", "mean": 1 + 1e-10}), pd.Series({"name": "x", "mean": 1.0})),
         (pd.Series([2, 1, 3], list("aab")), pd.Series([1, 2, 3], list("aab"))),
+        (FRAME.value_counts(["n"]), FRAME.n.value_counts()),
+        (FRAME.n.value_counts(), FRAME.value_counts(["n"])),
+        (FRAME.pivot(columns="day", values=["n"]), FRAME.pivot(columns="day", values="n")),
+        (FRAME.groupby(["n", "day"]).size(), FRAME.groupby(["day", "n"]).size()),
         (SERIES[:2], np.array([1.5, 2.5])),
         (SERIES[:2][::-1], {"a": 1.5, "b": 2.5}),
         (SERIES.index, ["a", "b", "c"]),
@@ -98,6 +102,20 @@ def test_the_same_content_in_another_form_passes(answer, expected):
 )
 def test_what_differs_fails_and_says_where(answer, expected, words):
     assert words in flaw(answer, expected)
+
+
+def test_ties_are_free_only_if_the_order_is_by_a_column():
+    table = pd.DataFrame({"n": [3, 2, 2], "other": [1, 2, 3]}, list("abc"))
+    for expected, by in ((table, "n"), (table.n, "values")):
+        assert flaw(expected.iloc[[0, 2, 1]], expected, exactly(ordered=by)) is None
+        assert "wrong order" in flaw(expected.iloc[[1, 0, 2]], expected, exactly(ordered=by))
+        assert "wrong order" in flaw(expected.iloc[[0, 2, 1]], expected, exactly(ordered=True))
+
+
+def test_without_labels_a_wrong_cell_is_named_by_the_students_own_row():
+    table = pd.DataFrame({"who": list("abc"), "id": [1, 2, 3]})
+    answer = table.assign(who=list("zbc")).set_axis([70, 80, 90])[::-1]
+    assert "At row 70, column 'who' it has 'z'" in flaw(answer, table, close_to(index=False))
 
 
 def test_large_integers_in_a_column_are_exact():

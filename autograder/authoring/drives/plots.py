@@ -104,6 +104,7 @@ def _recording_figures() -> Iterator[list[SimpleNamespace]]:
 
 
 def _axes_in(value: Any, depth: int = 3) -> list[Any]:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure, SubFigure
 
@@ -111,6 +112,9 @@ def _axes_in(value: Any, depth: int = 3) -> list[Any]:
         return _overlaid(value)
     if isinstance(value, (Figure, SubFigure)):
         return list(value.axes)
+    if isinstance(value, Artist) and value.axes is not None:
+        # What `plt.plot` and `plt.hist` return.
+        return _axes_in(value.axes)
     if any(kind.__module__.startswith("seaborn") for kind in type(value).__mro__):
         return _axes_in(getattr(value, "figure", None))
     if isinstance(value, np.ndarray) and value.dtype == object:

@@ -9,6 +9,7 @@ import nbformat
 
 from ...authoring.checks import Checks, load_checks
 from ...authoring.freezing import freeze, store, store_public
+from ...authoring.model import fill_in_values
 from ...errors import Refusal
 from ...judge.storage import bulk_files
 from ...notebook.handouts import Handout
@@ -67,6 +68,9 @@ def prepare(course: Course, folder: Path, seed: str) -> Built:
         solved[file], released[file] = (nbformat.writes(n).encode() for n in (notebook, cleared))
         notebooks.append(row)
         handouts.append(assemble_handout(course, name, row, solved[file], released[file]))
+    if fill_in_values(checks, handouts, gathered.files | gathered.solved):
+        # Only now can it be seen whether the handout shows one of those values.
+        gather(course, checks)
     suite = freeze(checks, seed)
     public, bundle = store_public(checks, suite)
     kit = kit_files(name, handouts, public, checks, cell_seconds(course), gathered.solved)

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
-import tempfile
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...authoring.freezing import freeze
-from ...authoring.model import Model
+from ...authoring.model import Model, model_of
 from ...authoring.mutants import Mutant, try_mutants
-from ...authoring.own_modules import OwnModules
 from ...authoring.proof import Proof, prove
 from ...engine.assignment import Assignment
 from ...engine.oracle import as_notebook
@@ -20,7 +17,6 @@ from ...engine.pool import Pool
 from ...engine.results import GradedCell, Result
 from ...judge.session import OVER_LIMIT
 from ...judge.storage import bulk_files, load_suite
-from ...judge.suite import Suite
 from ...judge.verdicts import Status
 from ...notebook.handouts import Handout
 from ...sandbox.files import Files
@@ -60,7 +56,7 @@ def verify(
     others = {number: f"{seed} {number}" for number in range(1, seeds)}
     # Where the handout's data comes from the seed too, the solution must run again for each.
     is_rebuilt = built.checks.seed.was_drawn_from
-    with _model_of(assignment, suite) as model:
+    with _model_of(built, assignment) as model:
         proofs = prove(built.checks, suite, model)
         for number, other in others.items() if not is_rebuilt else ():
             _add(proofs, prove(built.checks, freeze(built.checks, other), model), number)
@@ -71,7 +67,7 @@ def verify(
         built = prepare(course, folder, other)
         assignment = _assignment(course, built, sandboxed=sandboxed)
         suite = load_suite(built.suite, assignment.bulk)
-        with _model_of(assignment, suite) as model:
+        with _model_of(built, assignment) as model:
             _add(proofs, prove(built.checks, suite, model), number)
     return Verification(proofs, problems, remarks, tried)
 
@@ -88,24 +84,8 @@ def _assignment(course: Course, built: Built, *, sandboxed: bool) -> Assignment:
     return replace(assignment, bulk=bulk)
 
 
-@contextlib.contextmanager
-def _model_of(assignment: Assignment, suite: Suite) -> Iterator[Model]:
-    """The solution, run in a copy of the assignment's files, which is the working folder."""
-    # The solution may draw, and must open no window.
-    os.environ["MPLBACKEND"] = "agg"
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        files = assignment.files | assignment.solved_files
-        for name, data in files.items() if suite.exercises else ():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(data)
-        # Bans tell the author's modules by the working directory.
-        # On macOS, `folder` is only a link to that.
-        with OwnModules(Path.cwd()).first():
-            model = Model()
-            for handout in (each for each in assignment.handouts if each.exercises):
-                cells = handout.repair(handout.solution).cells
-                model.run_notebook(cells, suite.only(handout.exercises))
-            yield model
+def _model_of(built: Built, assignment: Assignment) -> AbstractContextManager[Model]:
+    return model_of(built.checks, built.handouts, assignment.files | built.solved_files)
 
 
 def _grade_whole_notebooks(assignment: Assignment, built: Built, pool: Pool) -> Findings:

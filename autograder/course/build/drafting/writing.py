@@ -176,7 +176,7 @@ class _Writer:
         if rule != close_to():
             has_bound = rule.options.get("tolerance") is not None
             words = ["{tolerance:g}, floor={floor:g}".format(**rule.options)] if has_bound else []
-            yield f"accept={rule.kind}({', '.join(words + ['ordered=True'] * rule.ordered)})"
+            yield f"accept={rule.kind}({', '.join(words + ['ordered=True'] * bool(rule.ordered))})"
         if self._has_keywords:
             yield f"drive=call_{self._name}"
         if module:
