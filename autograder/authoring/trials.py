@@ -12,7 +12,8 @@ import numpy as np
 
 from ..judge.bulk import Bulk
 from ..judge.plain import as_expected
-from ..judge.plots import is_plot, require_readable
+from ..judge.plots.findings import require_readable
+from ..judge.plots.form import is_plot
 from ..judge.rules import Rule, close_to, measure, same_plot
 from ..judge.suite import Trial
 from ..wire.compounds import is_sparse

@@ -64,7 +64,7 @@ def new(
     ] = None,
 ) -> None:
     """Start an assignment of your own, from a small working one or from nbgrader's."""
-    from ..course.build.adopting import adopt
+    from ..course.build.adoption.adopting import adopt
     from ..course.build.scaffolding import new_assignment
 
     if origin is not None:

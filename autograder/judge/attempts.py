@@ -14,7 +14,7 @@ from ..wire.messages import Ended, Forbidden, Outcome, Raised, Returned, Undefin
 from .answers import arrays, conform
 from .comparing import first_difference, pieces
 from .flaws import Flaw
-from .plots import plot_distance
+from .plots.findings import plot_distance
 from .rules import Measure, Rule, measure
 from .suite import FrozenExercise, Trial
 from .verdicts import Status

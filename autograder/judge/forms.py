@@ -14,7 +14,7 @@ from ..wire.values import Opaque
 from .answers import conform
 from .flaws import Flaw, wrong_kind
 from .plain import key, plain, unwrapped
-from .plot_form import is_plot, read_plot
+from .plots.form import is_plot, read_plot
 from .showing import show
 from .tables import Labels, conform_columns
 

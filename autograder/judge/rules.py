@@ -16,7 +16,7 @@ from .comparing import first_difference, pieces
 from .flaws import DIFFERS, Flaw, wrong_kind
 from .forms import chosen, require_form
 from .plain import as_expected
-from .plots import plot_findings
+from .plots.findings import ASPECTS, plot_findings
 from .tables import Labels, conform_columns
 
 Order = bool | str | Sequence[str]
@@ -110,9 +110,8 @@ def same_plot(
     tolerance: float = 1e-6, *, exact_labels: bool = False, ignore: Collection[str] = ()
 ) -> Rule:
     """What `drawn` found is the same, in any style. `ignore` lists the parts that do not count."""
-    parts = ("lines", "points", "bars", "labels", "scales")
-    if isinstance(ignore, str) or not set(ignore) <= set(parts):
-        raise ValueError(f"ignore takes a list out of {', '.join(parts)}")
+    if isinstance(ignore, str) or not set(ignore) <= set(ASPECTS):
+        raise ValueError(f"ignore takes a list out of {', '.join(ASPECTS)}")
     options = {"tolerance": tolerance, "exact_labels": exact_labels, "ignore": tuple(ignore)}
     return Rule("plot", options)
 

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from ..wire.messages import LOOP, Ended, Forbidden, Raised, Returned, Undefined
 from .attempts import Attempt
-from .plots import describe_plot
+from .plots.findings import describe_plot
 from .showing import show
 from .suite import FrozenExercise
 from .verdicts import CaseVerdict, Status, Verdict

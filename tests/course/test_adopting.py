@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from autograder.authoring.examples import like, some_rows
-from autograder.course.build.drafting.asserts import accepted_errors, loosest_tolerance
+from autograder.course.build.adoption.asserts import accepted_errors, loosest_tolerance
 from autograder.engine import pool
 from tests.support import notebooks as nb
 from tests.support.courses import (

@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from autograder.course.build.searching import Search
+from autograder.course.build.release.searching import Search
 from autograder.errors import Refusal
 from tests.support import notebooks as nb
 from tests.support.authored import (

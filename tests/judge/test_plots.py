@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from autograder.authoring.drives.plots import drawn
-from autograder.judge.plots import (
+from autograder.judge.plots.findings import (
     describe_plot,
-    is_plot,
     plot_distance,
     plot_findings,
     require_readable,
 )
+from autograder.judge.plots.form import is_plot
 from autograder.wire.values import Opaque, round_trip
 
 rng = np.random.default_rng(0)

@@ -1,4 +1,4 @@
-"""Describe a plot as plain data, in the form that `judge/plot_form.py` reads.
+"""Describe a plot as plain data, in the form that `judge/plots/form.py` reads.
 
 This source is copied to run beside the student's code, so it imports nothing of ours.
 """

@@ -26,11 +26,11 @@ from ..grading.editing import changing_assignment
 from ..layout import Course
 from ..packaging import as_zip
 from ..staging import Staging, keep_repository
-from .clearing import clear_notebook
-from .gathering import Gathered, gather
-from .giveaways import hidden_inputs, secret_texts
 from .kit import kit_files
-from .leaks import require_no_leak, require_no_shipped_secret
+from .release.clearing import clear_notebook
+from .release.gathering import Gathered, gather
+from .release.giveaways import hidden_inputs, secret_texts
+from .release.leaks import require_no_leak, require_no_shipped_secret
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import metadata, resources
+from pathlib import Path
 from string import Template
 
 from ...authoring.checks import Checks
@@ -22,12 +23,9 @@ def template(name: str, /, **values: str) -> bytes:
 
 
 def kit_code() -> Files:
-    return {
-        f"{KIT}/{package}/{module.name}": module.read_bytes()
-        for package in _PACKAGES
-        for module in (resources.files("autograder") / package).iterdir()
-        if module.name.endswith(".py")
-    }
+    ours = Path(__file__).parents[2]
+    modules = (module for package in _PACKAGES for module in (ours / package).rglob("*.py"))
+    return {f"{KIT}/{each.relative_to(ours).as_posix()}": each.read_bytes() for each in modules}
 
 
 def kit_files(

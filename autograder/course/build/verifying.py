@@ -24,7 +24,7 @@ from ...wire.messages import Failure
 from ..assignment.assembling import assemble
 from ..layout import Course
 from .building import Built, prepare
-from .clearing import markers_of
+from .release.clearing import markers_of
 
 # Each with whether it is a fault.
 Findings = Iterator[tuple[str, bool]]

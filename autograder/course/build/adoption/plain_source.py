@@ -18,11 +18,11 @@ from nbgrader import preprocessors, utils
 from nbgrader.nbgraderformat import MetadataValidator
 from nbgrader.nbgraderformat.common import SchemaMismatchError
 
-from ...errors import Refusal
-from ...notebook.names import parse
-from ..gradebook.cells import read_assignment
-from ..gradebook.database import open_gradebook
-from ..layout import Course
+from ....errors import Refusal
+from ....notebook.names import parse
+from ...gradebook.cells import read_assignment
+from ...gradebook.database import open_gradebook
+from ...layout import Course
 
 # The steps of nbgrader's Generate that take text out.
 _CLEARING = ("ClearSolutions", "ClearHiddenTests", "ClearMarkScheme")

@@ -6,7 +6,7 @@ import itertools
 
 import numpy as np
 
-from .plot_form import Floats, Panel, Series
+from .form import Floats, Panel, Series
 
 _FAR = 1e17
 _CELL_HASH = np.array([1, 0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F], dtype=np.int64)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .flaws import Flaw
+from ..flaws import Flaw
 
 Floats = NDArray[np.float64]
 _T = TypeVar("_T")

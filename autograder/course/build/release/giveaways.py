@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from ...authoring.handout.notebooks import Source
-from ...authoring.handout.passages import Passage, Region
-from ...judge.answers import arrays
-from ...judge.suite import Suite
-from ...notebook.names import parse
-from ...wire.values import BULK_BYTES
+from ....authoring.handout.notebooks import Source
+from ....authoring.handout.passages import Passage, Region
+from ....judge.answers import arrays
+from ....judge.suite import Suite
+from ....notebook.names import parse
+from ....wire.values import BULK_BYTES
 from .searching import normal
 
 # Shorter code, such as `return x`, turns up by chance.

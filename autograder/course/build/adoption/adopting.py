@@ -15,16 +15,16 @@ import nbformat
 from nbformat import NotebookNode
 from nbgrader import preprocessors, utils
 
-from ...engine.submission import is_ignored
-from ...errors import Refusal
-from ...reports.text import count, one_line, short, some
-from ...sandbox.files import Files
-from ..assignment.files import read_folder
-from ..assignment.manifest import is_built_folder
-from ..layout import SEED_VARIABLE, Course
-from ..staging import Staging
-from .drafting.drafts import Drafts, make_drafts
-from .inventory import LITTER, is_authors_own
+from ....engine.submission import is_ignored
+from ....errors import Refusal
+from ....reports.text import count, one_line, short, some
+from ....sandbox.files import Files
+from ...assignment.files import read_folder
+from ...assignment.manifest import is_built_folder
+from ...layout import SEED_VARIABLE, Course
+from ...staging import Staging
+from ..release.inventory import LITTER, is_authors_own
+from .drafts import Drafts, make_drafts
 from .plain_source import edited_since_release, foreign_settings, solved_and_released, upgraded
 
 _UNRELEASED = "private/unreleased"

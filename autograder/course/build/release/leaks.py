@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ...authoring.bundling import Bundle
-from ...authoring.checks import Checks
-from ...authoring.handout.markers import NBGRADERS, Markers
-from ...engine.submission import Files
-from ...errors import Refusal
-from .kit import kit_code
+from ....authoring.bundling import Bundle
+from ....authoring.checks import Checks
+from ....authoring.handout.markers import NBGRADERS, Markers
+from ....engine.submission import Files
+from ....errors import Refusal
+from ..kit import kit_code
 from .searching import Search
 from .unpacking import Sealed, Unpacking, as_json, texts
 

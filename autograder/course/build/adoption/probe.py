@@ -17,6 +17,7 @@ from IPython.display import display
 
 from ....authoring.crossing import crossed_answer, require_unchanged
 from ....authoring.examples import like, some_rows
+from ....judge.plain import as_expected
 from ....judge.rules import Rule, measure
 from ....wire.values import decode, encode
 
@@ -147,7 +148,7 @@ def _replay(
     function: Callable[..., Any], rule: Rule, inputs: Any, answer: Any, raised: str
 ) -> tuple[str, str]:
     outcomes = [_outcome(function, inputs, seed) for seed in range(3)]
-    if flaw := measure(rule, answer, answer, ()).flaw:
+    if flaw := measure(rule, answer, as_expected(answer), ()).flaw:
         return f"returns what the judge rejects: {flaw.advice.partition('.')[0]}", ""
     if not all(_agree(rule, outcomes[0], other) for other in outcomes[1:]):
         return "is random", ""
@@ -174,7 +175,7 @@ def _outcome(function: Callable[..., Any], inputs: Any, seed: int) -> tuple[Any,
 
 
 def _agree(rule: Rule, first: tuple[Any, str], second: tuple[Any, str]) -> bool:
-    return first[1] == second[1] and not measure(rule, first[0], second[0], ()).flaw
+    return first[1] == second[1] and not measure(rule, first[0], as_expected(second[0]), ()).flaw
 
 
 def _report(value: object) -> None:

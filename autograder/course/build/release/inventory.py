@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...engine.submission import CLUTTER, is_ignored
-from ...errors import Refusal
-from ..layout import Course
+from ....engine.submission import CLUTTER, is_ignored
+from ....errors import Refusal
+from ...layout import Course
 
 LITTER = [*CLUTTER, "*.pyc", "*~", ".*", "#*#", "~$*", "Thumbs.db", "desktop.ini"]
 LITTER += ["*:Zone.Identifier"]

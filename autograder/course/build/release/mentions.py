@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ...authoring.handout.passages import magics, parse_code
+from ....authoring.handout.passages import magics, parse_code
 
 # Stands for a part of a path that is known only when the code runs.
 _UNKNOWN = "\0"

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .flaws import Flaw
-from .plot_form import BARS, GUIDES, LINES, Floats, Panel, Series
-from .plot_geometry import (
+from ..flaws import Flaw
+from .form import BARS, GUIDES, LINES, Floats, Panel, Series
+from .geometry import (
     Ruler,
     distance_from_straight,
     ends,
@@ -19,7 +19,7 @@ from .plot_geometry import (
     nearest,
     path_distance,
 )
-from .plot_labels import Wording, likeness
+from .labels import Wording, likeness
 
 Findings = Iterator[tuple[float, Flaw]]
 

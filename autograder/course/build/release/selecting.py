@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ...authoring.checks import Checks
-from ...authoring.handout.passages import Passage
-from ...errors import Refusal
+from ....authoring.checks import Checks
+from ....authoring.handout.passages import Passage
+from ....errors import Refusal
 from .inventory import Inventory, is_authors_own
 from .mentions import Mention, Mentions
 

@@ -11,14 +11,14 @@ import nbformat
 from nbformat import NotebookNode, v4
 from nbgrader import preprocessors, utils
 
-from ...authoring.handout.labels import Label
-from ...authoring.handout.markers import Markers
-from ...authoring.handout.passages import Passage
-from ...authoring.handout.reading import module_encoding
-from ...errors import Refusal
-from ..gradebook.cells import CellRow, NotebookRow
-from ..gradebook.registering import NO_KERNEL
-from ..layout import Course
+from ....authoring.handout.labels import Label
+from ....authoring.handout.markers import Markers
+from ....authoring.handout.passages import Passage
+from ....authoring.handout.reading import module_encoding
+from ....errors import Refusal
+from ...gradebook.cells import CellRow, NotebookRow
+from ...gradebook.registering import NO_KERNEL
+from ...layout import Course
 
 # The gradebook keeps the cells as they are between these two.
 _FOR_GRADEBOOK = ["IncludeHeaderFooter", "LockCells", "ClearSolutions", "ClearOutput"]

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...authoring.checks import Checks
-from ...authoring.handout.markers import Markers
-from ...authoring.handout.notebooks import Source, make_source
-from ...authoring.handout.passages import Passage
-from ...authoring.handout.reading import module_name, read_module
-from ...errors import Refusal
-from ...sandbox.files import Files
-from ..layout import Course
+from ....authoring.checks import Checks
+from ....authoring.handout.markers import Markers
+from ....authoring.handout.notebooks import Source, make_source
+from ....authoring.handout.passages import Passage
+from ....authoring.handout.reading import module_name, read_module
+from ....errors import Refusal
+from ....sandbox.files import Files
+from ...layout import Course
 from .clearing import clear_module, markers_of
 from .inventory import take_inventory
 from .selecting import select_files

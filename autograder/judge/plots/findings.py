@@ -11,19 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from .flaws import Flaw
-from .plot_form import BARS, GUIDES, LINES, STEPS, Floats, Panel, Series, is_plot, read_plot
-from .plot_labels import Wording, label_flaws, plain
-from .plot_series import Comparison, Findings
-
-__all__ = [
-    "ASPECTS",
-    "describe_plot",
-    "is_plot",
-    "plot_distance",
-    "plot_findings",
-    "require_readable",
-]
+from ..flaws import Flaw
+from .form import BARS, GUIDES, LINES, STEPS, Floats, Panel, Series, read_plot
+from .labels import Wording, label_flaws, plain
+from .series import Comparison, Findings
 
 ASPECTS = ("lines", "points", "bars", "labels", "scales")
 _KINDS = {"lines": (*LINES, *GUIDES), "points": ("points",), "bars": BARS}

@@ -18,7 +18,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
-from ...notebook.names import parse
+from ....notebook.names import parse
 
 # Archives within archives.
 MOST_DEPTH = 4

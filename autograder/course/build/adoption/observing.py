@@ -25,12 +25,12 @@ from .solved import Function, Solved, only_definitions
 
 # No notebook can import mlgrader, so the probe and what it imports go along under this name.
 _PACKAGE = "mlgrader_probe"
-_PROBE = f"__import__('importlib').import_module('{_PACKAGE}.course.build.drafting.probe')"
+_PROBE = f"__import__('importlib').import_module('{_PACKAGE}.course.build.adoption.probe')"
 _BEYOND_THE_KIT = (
     "errors",
     "authoring/crossing",
     "authoring/examples",
-    "course/build/drafting/probe",
+    "course/build/adoption/probe",
 )
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .flaws import Flaw
+from ..flaws import Flaw
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Turn an nbgrader source folder into an assignment, with drafts of judged exercises."""

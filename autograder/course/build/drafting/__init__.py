@@ -1,1 +1,0 @@
-"""Draft judged exercises from the calls that an adopted assignment's tests make."""

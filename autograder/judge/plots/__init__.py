@@ -1,0 +1,1 @@
+"""Judge a plot by what is drawn."""
