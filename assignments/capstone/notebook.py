@@ -514,7 +514,7 @@ thresholds = np.linspace(-1, 1, 101)
 figure, panels = plt.subplots(1, 2, figsize=(11, 3.8), layout="constrained")
 for rate, name in [(sensitivity, "sensitivity"), (specificity, "specificity")]:
     panels[0].plot(thresholds, [rate(y, held_out_scores > each) for each in thresholds], label=name)
-for miss_cost, colour in [(1, "C2"), (10, "C3")]:
+for miss_cost, colour in [(1, "C2"), (50, "C3")]:
     costs = np.ravel(threshold_costs(held_out_scores, y, thresholds, miss_cost))
     panels[1].plot(thresholds, costs, color=colour, label=f"a miss costs {miss_cost}")
     panels[1].plot(thresholds[costs.argmin()], costs.min(), "o", color=colour)
