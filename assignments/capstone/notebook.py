@@ -12,7 +12,7 @@
 # once it passes. You may add cells with helper functions. **Hand in this notebook and
 # `estimator.py`.**
 #
-# **If you are stuck, go on.** Sections 2 to 6 read a table that is already clean. Where a function
+# **If you are stuck, go on.** Sections 2 to 6 read a table that is already clean. Where an answer
 # calls your classifier or your cross-validation and that is wrong, it is graded again with a right
 # one, so one mistake costs you once. That needs an attempt: it is not done for a part left blank.
 #
@@ -551,8 +551,8 @@ X_new = pd.read_csv("new_patients.csv")[features].to_numpy(dtype=float, copy=Tru
 # its specificity: **0.85 earns 2 points, and 0.945 earns all 4.** No single measurement is enough for
 # that, but any well-chosen classifier from this course is.
 #
-# So if your `KernelClassifier` does not pass its tests, paste in one of your earlier classifiers, and
-# train it on the rows of `X` that have no gaps. The test cell only checks the shape, so estimate your
+# Use your `KernelClassifier`, or paste in one of your earlier classifiers and train it on the rows
+# of `X` that have no gaps. The test cell only checks that you give 5,000 labels, so estimate your
 # balanced accuracy on held-out rows first.
 #
 # *This cell is run again for your grade. Type in the settings that you chose, and do not repeat the
@@ -564,10 +564,7 @@ predictions = KernelClassifier(sigma=8, lam=1).fit(X, y).predict(X_new)
 ### END SOLUTION
 
 # %% tags=["explore"]
-if np.isin(predictions, [0, 1]).all():
-    print(f"You call {np.mean(predictions):.0%} of the new patients malignant. About 35% are.")
-else:
-    print("Your predictions must be 0 and 1, and not scores, probabilities or -1 and +1.")
+print(f"You call {np.mean(predictions):.0%} of the new patients malignant. About 35% are.")
 
 # %% [markdown]
 # **Question 3: ready for a clinic? (2 points).** Suppose that you reach a balanced accuracy of 0.98

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import importlib
+import os
 import traceback
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -42,7 +43,12 @@ class Checks:
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
         """While the author's code runs, its folder is the working one, and can be imported from."""
-        with contextlib.chdir(self.folder), self.own_modules.first(), using(self.seed):
+        with (
+            contextlib.chdir(self.folder),
+            self.own_modules.first(),
+            using(self.seed),
+            windowless(),
+        ):
             yield
 
     def keeping(self, names: Collection[str]) -> Checks:
@@ -56,6 +62,18 @@ class Checks:
                 )
             exercise.uses = tuple(kept[each.name] for each in exercise.uses if each.name in kept)
         return replace(self, exercises=tuple(kept.values()))
+
+
+@contextlib.contextmanager
+def windowless() -> Iterator[None]:
+    """The author's code may draw, and `plt.show()` must not wait for a window to be closed."""
+    before, os.environ["MPLBACKEND"] = os.environ.get("MPLBACKEND", ""), "agg"
+    try:
+        yield
+    finally:
+        os.environ["MPLBACKEND"] = before
+        if not before:
+            del os.environ["MPLBACKEND"]
 
 
 def load_checks(folder: Path, seed: str) -> Checks:

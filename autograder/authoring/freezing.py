@@ -142,7 +142,7 @@ class _Freezer:
             several = several and value.expected not in value.choices
             choosing = {"choices": value.choices, "several": several}
             rule = Rule("choice", choosing)
-        steps = [("value", "The right value.", 1.0, rule)]
+        steps = [("value", "Its value.", 1.0, rule)]
         if rule is not None and rule.kind == "threshold":
             steps = list(_steps(rule))
         trials = [self._trial((), value.drive, each, secret=True) for *_, each in steps]
@@ -153,7 +153,7 @@ class _Freezer:
             form = {**form, "form": "data", "shape": None}
         rule = Rule("form", choosing or form)
         form_trial = Trial((), ("",), {}, False, trials[0].drive, rule)
-        yield Case("form", "A value of the right form.", 0, (form_trial,))
+        yield Case("form", "Its form.", 0, (form_trial,))
         for (name, title, weight, _), trial in zip(steps, trials, strict=True):
             yield Case(name, title, weight, (trial,))
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import copy
 import importlib
-import os
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,7 +19,7 @@ from ..notebook.comments import without_comments
 from ..notebook.handouts import Handout
 from ..notebook.names import names, parse
 from ..student.direct import quietly
-from .checks import Checks
+from .checks import Checks, windowless
 from .exercise import Exercise
 from .own_modules import OwnModules
 from .value import FROM_SOLUTION, Value
@@ -87,9 +86,7 @@ def model_of(
     checks: Checks, handouts: Sequence[Handout], files: Mapping[str, bytes]
 ) -> Iterator[Model]:
     """The solution, run in a copy of the solved `files`, which is then the working folder."""
-    # The solution may draw, and must open no window.
-    os.environ["MPLBACKEND"] = "agg"
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), windowless():
         for name, data in files.items() if checks.exercises else ():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(data)

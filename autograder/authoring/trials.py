@@ -86,7 +86,8 @@ def make_trial(
     answers = tuple(map(as_expected, crossed))
     for answer in answers:
         if flaw := measure(rule, answer, answer, args).flaw:
-            raise Unfit(f"the rule rejects the reference's own answer: {flaw.advice}")
+            cure = " If gaps are meant, return a Series or a DataFrame" * ("NaN" in flaw.advice)
+            raise Unfit(f"the rule rejects the reference's own answer: {flaw.advice}{cure}")
     mistakes: dict[str, tuple[str, Any]] = {}
     for mistake in exercise.mistakes:
         try:

@@ -20,7 +20,8 @@ class Value(Exercise):
     """A variable that students set. Only its form is ever released.
 
     With no `expected`, that is what the model solution sets it to. With `choices`, it is one of
-    them, or a set of them. `form` lists what else students may know: "shape" and "columns".
+    them, or a set of them. `form` lists what else students may know: "shape", "columns",
+    and "labels" for the distinct values that it is made of.
 
     With a `drive`, the answer is what `drive(expected or the student's value)` returns. `uses`
     lists the earlier exercises that it is computed from. A mistake, a solution or a convention is a
@@ -54,8 +55,8 @@ class Value(Exercise):
             raise ValueError(f"{name} cannot expect None, which means that it is not attempted")
         if choices and accept is not None:
             raise ValueError(f"{name} has choices, so it takes no other rule. Remove accept")
-        if isinstance(form, str) or not set(form) <= {"shape", "columns"}:
-            raise ValueError('form takes a list out of "shape" and "columns"')
+        if isinstance(form, str) or not set(form) <= {"shape", "columns", "labels"}:
+            raise ValueError('form takes a list out of "shape", "columns" and "labels"')
         reference.__name__ = name
         super().__init__(
             reference, points=points, accept=accept, drive=drive, module=module, uses=uses

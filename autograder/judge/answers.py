@@ -128,9 +128,11 @@ def _is_sequence(value: object) -> bool:
 
 
 def _conform_parts(answer: Any, expected: Any, part: str, labels: Labels) -> Iterator[Any]:
-    if not _is_sequence(answer) or len(answer) != len(expected):
-        wanted = f"a {type(expected).__name__} of {len(expected)} items"
-        raise wrong_kind(part, answer, wanted)
+    if not _is_sequence(answer):
+        raise wrong_kind(part, answer, f"a {type(expected).__name__}")
+    if len(answer) != len(expected):
+        detail = f"It has {len(answer)} items; expected {len(expected)}."
+        raise Flaw(f"{part} has the wrong length.", detail)
     for number, (item, expected_item) in enumerate(zip(answer, expected, strict=True), 1):
         yield conform(item, expected_item, f"Item {number} of the answer", labels)
 

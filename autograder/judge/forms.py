@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from .plots.form import is_plot, read_plot
 from .showing import show
 from .tables import Labels, conform_columns
 
+Shape = tuple[int, ...] | None
 _PART = "Its value"
 _MOST_SPELLED = 10_000
 _KINDS: dict[type, str] = {
@@ -30,7 +31,7 @@ _KINDS: dict[type, str] = {
 
 
 def form_of(expected: Any, told: Collection[str]) -> dict[str, Any]:
-    """The options of `require_form`. `told` has "shape" and "columns" if students may know them."""
+    """The options of `require_form`. `told` is what else students may know: see `Value`."""
     shape = expected.shape if isinstance(expected, np.ndarray) else None
     if isinstance(expected, (int, float)):
         form, shape = "True or False" if isinstance(expected, bool) else "a number", ()
@@ -44,14 +45,30 @@ def form_of(expected: Any, told: Collection[str]) -> dict[str, Any]:
         shape = (len(expected),) if "shape" in told else None
     else:
         form = "an array" if shape is not None else _KINDS.get(type(expected), "data")
-    has_columns = "columns" in told and form == "a DataFrame"
-    return {"form": form, "shape": shape, "columns": expected.columns if has_columns else None}
+    columns = expected.columns if "columns" in told and form == "a DataFrame" else None
+    labels = tuple(np.unique(np.asarray(expected)).tolist()) if "labels" in told else ()
+    return {"form": form, "shape": shape, "columns": columns, "labels": labels}
 
 
 def require_form(
-    answer: Any, form: str, shape: tuple[int, ...] | None, columns: Any = None
+    answer: Any, form: str, shape: Shape, columns: Any = None, labels: tuple[Any, ...] = ()
 ) -> None:
     """No stricter than any rule that will judge the value."""
+    _require_kind(answer, form, shape)
+    if columns is not None:
+        conform_columns(answer, columns.to_frame().iloc[:, :0].T, _PART, Labels(has_index=False))
+    if labels and not all(each in labels for each in _entries(key(answer))):
+        raise Flaw(f"{_PART} must consist of {' and '.join(map(show, labels))}.")
+
+
+def _entries(nested: object) -> Iterator[object]:
+    if isinstance(nested, tuple):
+        yield from (entry for part in nested for entry in _entries(part))
+    else:
+        yield nested
+
+
+def _require_kind(answer: Any, form: str, shape: Shape) -> None:
     if form in ("True or False", "a number", "an array"):
         if not isinstance(answer, int) or shape:
             conform(answer, np.broadcast_to(0.0, shape or ()), _PART)
@@ -70,8 +87,6 @@ def require_form(
         fits = is_several or (form == "data" and not isinstance(answer, Opaque))
     if not fits:
         raise wrong_kind(_PART, answer, form)
-    if columns is not None:
-        conform_columns(answer, columns.to_frame().iloc[:, :0].T, _PART, Labels(has_index=False))
     if shape and (length := items.shape[0] if is_sparse(items) else len(items)) != shape[0]:
         raise Flaw(f"{_PART} has the length {length}, and should have {shape[0]}.")
 

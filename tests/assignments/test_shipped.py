@@ -50,8 +50,6 @@ def test_it_passes_its_own_pytest(desk):
 
 def test_it_runs_in_a_real_kernel_and_draws(desk, monkeypatch):
     monkeypatch.setenv("PATH", environment()["PATH"])
-    # An earlier `verify` in this process has set it, and the kernel would then show no picture.
-    monkeypatch.delenv("MPLBACKEND", raising=False)
     ran = NotebookClient(notebook_in(desk), resources={"metadata": {"path": desk}}).execute()
     outputs = [output for cell in ran.cells for output in cell.get("outputs", ())]
     assert sum("image/png" in output.get("data", {}) for output in outputs) >= 2

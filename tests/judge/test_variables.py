@@ -41,6 +41,7 @@ def test_a_right_value_always_has_the_right_form(expected):
         ([True, False], ["x", "y"], [], "expected a list of strings"),
         (["x"], ["x", "y"], ["shape"], "has the length 1, and should have 2"),
         (FRAME.assign(c=1), FRAME, ["columns"], "It has 'c' in excess"),
+        ([-1, 1], np.array([0, 1]), ["labels"], "must consist of 0 and 1"),
         (FRAME[:1], FRAME, ["shape"], "should have 2"),
         ({"plot": []}, {"plot": [{}]}, [], "a figure or axes"),
     ],

@@ -4,6 +4,7 @@ import reference
 from autograder.authoring import Value, at_least
 
 from .files import new_labels, new_measurements, real, real_measurements
+from .kernel_classifier import classifier
 
 
 def balanced_accuracy(predictions, labels):
@@ -12,7 +13,12 @@ def balanced_accuracy(predictions, labels):
 
 # Sensible models score from 0.95 to 0.99, and the best single measurement about 0.93.
 predictions = Value(
-    "predictions", new_labels, points=4, accept=at_least(balanced_accuracy, {0.85: 0.5, 0.945: 1})
+    "predictions",
+    new_labels,
+    points=4,
+    accept=at_least(balanced_accuracy, {0.85: 0.5, 0.945: 1}),
+    form=["labels"],
+    uses=[classifier],
 )
 
 
