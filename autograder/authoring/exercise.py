@@ -41,7 +41,8 @@ class Exercise:
     drive gets the answers to the `partners` too, after this one.
 
     `uses` lists the earlier exercises that an answer may call, `bans` the dotted names that it may
-    not call, and `seconds` is the CPU time of one call. `loops=False` forbids Python loops.
+    not call, and `seconds` is the CPU time of one call. `loops=False` forbids Python loops, and
+    a list of names forbids them outside those methods or functions.
     """
 
     is_variable = False
@@ -58,7 +59,7 @@ class Exercise:
         partners: Sequence[Exercise] = (),
         uses: Sequence[Exercise] = (),
         bans: Sequence[str] = (),
-        loops: bool = True,
+        loops: bool | Sequence[str] = True,
         seconds: float = 10,
     ) -> None:
         if not callable(reference):
@@ -84,7 +85,7 @@ class Exercise:
         self.partners = tuple(partners)
         self.uses = tuple(uses)
         self.bans = tuple(bans)
-        self.loops = loops
+        self.loops = (loops,) if isinstance(loops, str) else loops
         self.seconds = seconds
         self.cases: list[CaseSource] = []
         self.samples: list[Generator] = []

@@ -74,7 +74,6 @@ class _Freezer:
             for generate in exercise.samples
         )
         reference = exercise.reference
-        may_loop = checks.given | {each.target for each in checks.exercises if each.loops}
         return FrozenExercise(
             name=exercise.name,
             parameters=tuple(inspect.signature(reference).parameters),
@@ -92,8 +91,18 @@ class _Freezer:
             methods=_methods(reference),
             drives=drives,
             partners=tuple((partner.module, partner.target) for partner in exercise.partners),
-            may_loop=None if exercise.loops else tuple(sorted(may_loop - {exercise.target})),
+            may_loop=self._may_loop(),
         )
+
+    def _may_loop(self) -> tuple[str, ...] | None:
+        def names(each: Exercise) -> set[str]:
+            return {each.target, *_methods(each.reference)}
+
+        exercise, checks = self._exercise, self._checks
+        if exercise.loops is True:
+            return None
+        others = set[str]().union(*(names(each) for each in checks.exercises if each.loops is True))
+        return tuple(sorted(checks.given | (others - names(exercise)) | {*(exercise.loops or ())}))
 
     def _lent(self, helper: Exercise) -> object:
         if not isinstance(helper, Value):

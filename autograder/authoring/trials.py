@@ -16,8 +16,9 @@ from ..judge.plots.findings import require_readable
 from ..judge.plots.form import is_plot
 from ..judge.rules import Rule, close_to, measure, same_plot
 from ..judge.suite import Trial
+from ..runner.calls import call_answer
 from ..wire.compounds import is_sparse
-from ..wire.limits import MAX_ITEMS, MAX_TRUSTED_BYTES
+from ..wire.limits import MAX_TRUSTED_BYTES
 from ..wire.tables import is_table
 from ..wire.values import decode, encode, round_trip
 from .crossing import Changed, crossed_answer, require_unchanged
@@ -39,7 +40,10 @@ def stored_arguments(drawn: object, bulk: Bulk) -> tuple[tuple[Any, ...], bytes]
 
     def describe(function: Callable[..., Any]) -> str:
         if isinstance(function, partial):
-            require_unchanged((function.args, function.keywords))
+            bound = (*function.args, *function.keywords.values())
+            if any(isinstance(each, np.random.Generator) for each in bound):
+                raise Changed("a partial's generator would go on from call to call. Give it a seed")
+            require_unchanged(bound)
             description = as_bytes((function.func, function.args, function.keywords)).decode()
         else:
             description = str(id(function))
@@ -71,11 +75,10 @@ def make_trial(
         own = round_trip(args, limit=MAX_TRUSTED_BYTES)
         subject = function() if exercise.is_variable else function
         if drive is not None:
-            answer = drive(subject, *(partner.reference for partner in exercise.partners), *own)
+            partners = (partner.reference for partner in exercise.partners)
+            answer = call_answer(drive, (subject, *partners, *own))
         else:
-            answer = subject if exercise.is_variable else subject(*own)
-        if isinstance(answer, Iterator):
-            answer = list(islice(answer, MAX_ITEMS + 1))
+            answer = subject if exercise.is_variable else call_answer(subject, own)
         try:
             return crossed_answer(answer)
         except Changed as error:
@@ -87,7 +90,8 @@ def make_trial(
     for answer in answers:
         if flaw := measure(rule, answer, answer, args).flaw:
             cure = " If gaps are meant, return a Series or a DataFrame" * ("NaN" in flaw.advice)
-            raise Unfit(f"the rule rejects the reference's own answer: {flaw.advice}{cure}")
+            why = f"{flaw.advice} {flaw.detail}".strip()
+            raise Unfit(f"the rule rejects the reference's own answer: {why}{cure}")
     mistakes: dict[str, tuple[str, Any]] = {}
     for mistake in exercise.mistakes:
         try:
@@ -106,6 +110,9 @@ def _completed(rule: Rule | None, answer: Any, args: tuple[Any, ...]) -> Rule:
         if not is_plot(answer):
             raise Unfit("same_plot judges what `drawn` returns. Add drive=drawn")
         require_readable(answer)
+    if isinstance(rule.ordered, tuple) and is_table(answer) and answer.ndim == 2:
+        for name in set(rule.ordered) - set(answer.columns):
+            raise Unfit(f"ordered names {name!r}, which is no column of the reference's answer")
     if rule.kind == "close_to" and rule.options["tolerance"] is None:
         sizes = (dtype.itemsize for dtype in _dtypes((answer, args)) if dtype.kind == "f")
         tolerance = _NARROW_TOLERANCES.get(min(sizes, default=8))

@@ -13,7 +13,7 @@ from ..wire.compounds import is_sparse
 from ..wire.limits import MAX_BYTES, MAX_KEYS
 from ..wire.tables import is_table
 from .flaws import Flaw, wrong_kind
-from .plain import key, plain, unwrapped
+from .plain import EXACT_IN_A_FLOAT, as_float, key, plain, unwrapped
 from .showing import show
 from .tables import Labels, columns_of, conform_table, split
 
@@ -36,10 +36,17 @@ def conform(
         return _conform_dict(answer, expected, part, labels)
     answer = unwrapped(answer)
     if isinstance(expected, (tuple, list)):
+        answer = as_numbers(answer, part) if is_sparse(answer) else answer
         return type(expected)(_conform_parts(answer, expected, part, labels))
     if isinstance(expected, frozenset):
         return _conform_set(plain(answer), part)
     if expected is None or isinstance(expected, str):
+        # A row of a column of strings.
+        answer = (
+            answer[0]
+            if isinstance(answer, list) and len(answer) == 1 and expected is not None
+            else answer
+        )
         if not isinstance(answer, type(expected)):
             raise wrong_kind(part, answer, "None" if expected is None else "a string")
         return answer
@@ -55,17 +62,21 @@ def conform(
         if isinstance(whole, int):
             return whole
     array = _conform_array(answer, np.shape(expected), part)
+    if isinstance(expected, np.ndarray) and (abs(array) > EXACT_IN_A_FLOAT).any():
+        whole = np.asarray(plain(answer))
+        return whole.reshape(array.shape) if whole.dtype.kind in "iu" else array
     return array if isinstance(expected, np.ndarray) else array.item()
 
 
 def is_in_form(answer: Any, expected: Any) -> bool:
     """Whether an answer that `conform` accepts already had arrays of the expected shapes."""
     if isinstance(expected, tuple):
-        return all(map(is_in_form, unwrapped(answer), expected))
+        # It may have passed as another convention's answer, of another form.
+        return not _is_sequence(parts := unwrapped(answer)) or all(map(is_in_form, parts, expected))
     if isinstance(expected, np.ndarray) and expected.ndim:
         is_array = isinstance(answer, np.ndarray) or is_table(answer)
         return is_array and answer.shape == expected.shape
-    return not isinstance(expected, float) or np.ndim(answer) == 0
+    return not isinstance(expected, float) or not _is_sequence(unwrapped(answer))
 
 
 def require_finite(answer: Any, expected: Any) -> None:
@@ -82,7 +93,7 @@ def arrays(value: Any) -> Iterator[NDArray[np.float64]]:
         for item in value.values() if isinstance(value, dict) else value:
             yield from arrays(item)
     elif isinstance(value, int):
-        yield np.array(float(value) if value.bit_length() < 1000 else 1e301 * np.sign(value))
+        yield np.array(as_float(value))
     elif isinstance(value, (float, np.ndarray)) and np.asarray(value).dtype.kind in "biufc":
         yield np.asarray(np.real(value), dtype=float)
     elif is_table(value):
@@ -157,8 +168,13 @@ def _conform_set(answer: Any, part: str) -> frozenset[Any]:
 def as_numbers(answer: Any, part: str = "The answer") -> NDArray[np.float64]:
     """The answer as an array of real numbers, of whatever shape it has."""
     wanted, answer = "a number or an array of numbers", plain(answer)
-    if is_sparse(answer) and math.prod(answer.shape) <= MAX_BYTES // 8:
-        answer = answer.toarray()
+    rows = answer if isinstance(answer, list) else [answer]
+    if (
+        rows
+        and all(map(is_sparse, rows))
+        and sum(math.prod(r.shape) for r in rows) <= MAX_BYTES // 8
+    ):
+        answer = [row.toarray() for row in rows] if rows is answer else answer.toarray()
     if not _is_numeric(answer):
         raise wrong_kind(part, answer, wanted)
     try:

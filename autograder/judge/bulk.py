@@ -12,7 +12,7 @@ _FILE_BYTES = 48 * 2**20
 
 class Bulk:
     def __init__(self, files: Mapping[str, bytes] | None = None) -> None:
-        """`files` are those that `files` gave."""
+        """`files` has stored arrays, by the names that `file_names` gave them."""
         self._files = files or {}
         self._contents: dict[str, bytes] = {}
         self._digests: dict[int, str] = {}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..wire.compounds import is_sparse
 from ..wire.tables import is_table
 from .flaws import DIFFERS, Flaw
-from .plain import key
+from .plain import as_float, key
 from .showing import show
 from .tables import cell_in, columns_of, place_in, split
 
@@ -87,6 +87,6 @@ def _in_table(answer: Any, expected: Any, path: str, column: int, row: int) -> t
 
 
 def _as_floats(numbers: NDArray[Any]) -> NDArray[np.float64]:
-    if numbers.dtype == object and isinstance(count := numbers[0], int) and abs(count) > 2**1000:
-        return np.array([1e301 if count > 0 else -1e301])
+    if numbers.dtype == object:
+        return np.array([as_float(number) for number in numbers], float)
     return np.asarray(numbers.real, float)

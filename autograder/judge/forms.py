@@ -79,16 +79,23 @@ def _require_kind(answer: Any, form: str, shape: Shape) -> None:
         return
     items = unwrapped(answer)
     is_several = isinstance(items, (tuple, list, frozenset, dict)) or getattr(items, "ndim", 0) > 0
-    if form == "a list of strings":
-        fits = isinstance(items, (tuple, list)) and all(isinstance(plain(i), str) for i in items)
-    elif form == "a string":
-        fits = isinstance(items, str)
+    if form == "a string":
+        fits = _is_string(items)
+    elif form == "a list of strings":
+        fits = isinstance(items, (tuple, list)) and all(map(_is_string, items))
     else:
         fits = is_several or (form == "data" and not isinstance(answer, Opaque))
     if not fits:
         raise wrong_kind(_PART, answer, form)
     if shape and (length := items.shape[0] if is_sparse(items) else len(items)) != shape[0]:
         raise Flaw(f"{_PART} has the length {length}, and should have {shape[0]}.")
+
+
+def _is_string(value: object) -> bool:
+    try:
+        return isinstance(conform(value, ""), str)
+    except Flaw:
+        return False
 
 
 def chosen(answer: Any, choices: tuple[Any, ...], *, several: bool) -> frozenset[int]:

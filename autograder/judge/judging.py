@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, Protocol
 
-import numpy as np
-
 from ..wire.lending import lend
 from ..wire.messages import Call, Ended, Forbidden, Outcome, Returned, Undefined
 from ..wire.tables import is_table
@@ -19,7 +17,7 @@ from .wording import explain, explain_withheld, invite, summarise
 
 # After this many hangs or crashes of the process, a function's remaining cases fail untried.
 MAX_ENDINGS = 2
-# Nobody hits on an array of this many numbers by trying two.
+# Nobody hits on this many entries by trying two.
 _UNGUESSABLE = 20
 
 
@@ -132,9 +130,8 @@ class _Hearing:
         """A student may finish a table just below its check cell. A choice gets no second guess."""
         exercise = self.exercise
         expected = exercise.cases[-1].trials[0].answers[0]
-        if is_table(expected) or (
-            isinstance(expected, np.ndarray) and expected.size >= _UNGUESSABLE
-        ):
+        size = len(expected) if isinstance(expected, list) else getattr(expected, "size", 0)
+        if is_table(expected) or size >= _UNGUESSABLE:
             call = exercise.call(exercise.cases[0].trials[0], self._packages)
             outcome = self._student.call(call._replace(is_later=True), exercise.seconds)
             for case in exercise.cases:

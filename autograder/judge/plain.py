@@ -13,6 +13,15 @@ from ..wire.compounds import is_sparse
 from ..wire.tables import is_table
 from ..wire.values import Opaque
 
+EXACT_IN_A_FLOAT = 2**53
+# A little less than the largest float.
+HUGE = 2**1000
+
+
+def as_float(number: float) -> float:
+    """An integer that no float can hold becomes a huge one."""
+    return float(max(-HUGE, min(number, HUGE))) if isinstance(number, int) else number
+
 
 def as_expected(value: Any) -> Any:
     """The reference's answer as it is stored. Tables and sparse matrices stay what they are."""

@@ -233,11 +233,15 @@ def _threshold(
 ) -> _Findings:
     # As arrays: between two lists of labels, == gives one truth value for them all.
     pair = (np.array(e) if isinstance(e, list) else copy.deepcopy(e) for e in (answer, expected))
-    reached, bound = float(metric(*pair)), steps[-1][0]
+    name = metric.__name__.replace("_", " ")
+    try:
+        reached, bound = float(metric(*pair)), steps[-1][0]
+    except (ValueError, TypeError) as error:
+        # At `build` it scored the expected answer, so the fault is in this one.
+        advice = f"Its {name} cannot be computed. Are its values of the kind asked for?"
+        raise Flaw(advice, str(error)[:200]) from None
     shortfall = sign * (bound - reached) / (abs(bound) or 1) - 1e-12
-    advice = (
-        f"Its {metric.__name__.replace('_', ' ')} is {'below' if sign > 0 else 'above'} {bound:g}."
-    )
+    advice = f"Its {name} is {'below' if sign > 0 else 'above'} {bound:g}."
     yield (max(1 + shortfall, 0) if math.isfinite(reached) else math.inf), Flaw(advice)
 
 

@@ -20,7 +20,7 @@ class Drive(NamedTuple):
     source: str
     key: str
     name: str
-    # Those after the student's object.
+    # The names of its parameters that a case fills.
     parameters: tuple[str, ...]
     # Its definition, for students to read. Empty if it is one of ours.
     text: str

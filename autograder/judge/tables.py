@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from ..wire.tables import is_table
 from .flaws import DIFFERS, Flaw, wrong_kind
-from .plain import key, unwrapped
+from .pairing import Positions, pair_by_content, pair_by_rank
+from .plain import EXACT_IN_A_FLOAT, HUGE, key, unwrapped
 from .showing import show
 
-Positions = NDArray[np.intp]
 # Stands for any number, among the other cells of a column.
 NUMBER = object()
 _OWN_ROWS = "own rows"
@@ -41,14 +41,18 @@ def columns_of(table: Any) -> list[Any]:
 def split(column: Any) -> Cells:
     if column.dtype.kind in "biuf":
         is_missing = column.isna().to_numpy()
-        is_whole = column.dtype.kind == "i"
-        numbers = column.to_numpy(np.int64 if is_whole else float, na_value=0)
+        dtype = {"i": np.int64, "u": np.uint64}.get(column.dtype.kind, float)
+        numbers = column.to_numpy(dtype, na_value=0)
         numbers = np.where(is_missing, 0, numbers)
         return Cells(numbers, np.where(is_missing, None, NUMBER))  # type: ignore[call-overload]
     numbers, others = np.zeros(len(column)), np.empty(len(column), object)
     for row, cell in enumerate(column.tolist()):
         others[row] = meaning = key(cell)
-        if isinstance(meaning, (int, float)) and abs(meaning) < 2**1000:
+        if isinstance(meaning, int) and abs(meaning) > EXACT_IN_A_FLOAT:
+            numbers = numbers.astype(object, copy=False)
+        if isinstance(meaning, (int, float)) and (
+            isinstance(meaning, float) or abs(meaning) < HUGE
+        ):
             numbers[row], others[row] = cell if isinstance(cell, float) else meaning, NUMBER
     return Cells(numbers, others)
 
@@ -94,7 +98,7 @@ def conform_columns(answer: Any, expected: Any, part: str, labels: Labels) -> An
     got, wanted = _label_codes(columns, expected.columns, part, "column")
     if labels.ordered is True:
         _require_order(got, wanted, columns, expected.columns, part, "column")
-    return answer.iloc[:, _pairing([got], [wanted])].set_axis(expected.columns, axis=1)
+    return answer.iloc[:, pair_by_rank([(got, wanted)])].set_axis(expected.columns, axis=1)
 
 
 def _as_table(answer: Any, expected: Any, part: str, labels: Labels) -> Any:
@@ -138,7 +142,11 @@ def _with_levels_of(right: Any, own: Any, labels: Labels) -> Any:
     ):
         return type(right).from_arrays([own]) if len(own) == len(right) else own
     own_names, names = ([*map(key, index.names)] for index in (own, right))
-    is_shuffled = own_names != names and len(set(names)) == own.nlevels and {*own_names} == {*names}
+    is_shuffled = (
+        own_names != names
+        and len(set(names)) == len(names) == own.nlevels
+        and {*own_names} == {*names}
+    )
     if is_shuffled and labels.ordered is not True:
         return own.reorder_levels([own_names.index(name) for name in names])
     return own
@@ -150,36 +158,33 @@ def _require_sorted(
     """Rows that tie in the columns `by` may come in any order."""
     names = expected.columns.tolist() if expected.ndim == 2 else [by[0]]
     order = np.argsort(rows)
-    for numbers, others in (cells[names.index(name)] for name in by):
-        ranks = _nearest(numbers, numbers)[1]
-        for at in np.flatnonzero((ranks[order] != ranks) | (others[order] != others))[:1]:
+    for numbers, others in (cells[names.index(name)] for name in by if name in names):
+        is_tied = numbers[order] == numbers
+        if numbers.dtype.kind == "f":
+            is_tied = np.isclose(numbers[order], numbers, rtol=1e-12, atol=0)
+        for at in np.flatnonzero(~is_tied | (others[order] != others))[:1]:
             clue = f"The first that is out of place is at position {at}."
             raise Flaw(f"{part} has its rows in the wrong order.", clue, clue)
 
 
 def _rows(answer: Any, expected: Any, cells: list[Cells], part: str, labels: Labels) -> Positions:
     """For each expected row, the position of the answer's."""
-    got: list[Positions] = []
-    wanted: list[Positions] = []
+    codes = []
     if labels.has_index:
         own, right = _label_codes(answer.index, expected.index, part, "row")
-        got, wanted = [own], [right]
+        codes.append((own, right))
         if labels.ordered is True:
             _require_order(own, right, answer.index, expected.index, part, "row")
-        if labels.ordered is not True and len(np.unique(right)) == len(right):
-            return _pairing(got, wanted)
+        elif len(np.unique(right)) == len(right):
+            return pair_by_rank(codes)
     elif len(answer) != len(expected):
         detail = f"It has {len(answer)}; expected {len(expected)}."
         raise Flaw(f"{part} has the wrong number of rows.", detail, f"It has {len(answer)}.")
-    if labels.ordered is True or not (cells or got):
+    if labels.ordered is True or not (cells or codes) or not len(expected):
         return np.arange(len(expected))
-    # Rows that no label tells apart are paired by what they hold.
     pairs = list(zip(map(split, columns_of(answer)), cells, strict=True))
-    codes = [_codes(own.others, right.others) for own, right in pairs]
-    codes += [_nearest(own.numbers, right.numbers) for own, right in pairs]
-    # By the columns that agree first, so that a wrong cell is reported in its own column.
-    codes.sort(key=lambda pair: np.count_nonzero(np.sort(pair[0]) != np.sort(pair[1])))
-    return _pairing([*got, *(c[0] for c in codes)], [*wanted, *(c[1] for c in codes)])
+    codes += [_codes(got.others, wanted.others) for got, wanted in pairs]
+    return pair_by_content(codes, [(got.numbers, wanted.numbers) for got, wanted in pairs])
 
 
 def _label_codes(own: Any, right: Any, part: str, axis: str) -> tuple[Positions, Positions]:
@@ -200,8 +205,8 @@ def _label_codes(own: Any, right: Any, part: str, axis: str) -> tuple[Positions,
     lacks = f"It lacks {_some(lacking)}. " * bool(lacking and len(own) == len(own_labels))
     excess = f"It has {_some(extra)} in excess." * bool(extra)
     detail = (count + lacks + excess).strip()
-    # Which rows belong is often the very question.
-    clue = detail if axis == "column" else excess or f"It has only {len(own)} rows."
+    # Which labels belong may be the very question.
+    clue = excess or f"It has only {len(own)} {axis}s."
     raise Flaw(f"{part} does not have the expected {axis} labels.", detail, clue)
 
 
@@ -224,17 +229,3 @@ def _codes(got: Iterable[Hashable], wanted: Iterable[Hashable]) -> tuple[Positio
     known: dict[Hashable, int] = {}
     right = np.array([known.setdefault(each, len(known)) for each in wanted], np.intp)
     return np.array([known.get(each, -1) for each in got], np.intp), right
-
-
-def _nearest(got: NDArray[Any], wanted: NDArray[Any]) -> tuple[Positions, Positions]:
-    """Rank numbers by the nearest expected one, so that rounding changes no order."""
-    values = np.unique(np.nan_to_num(wanted.astype(float)))
-    is_apart = ~np.isclose(values[:-1], values[1:], rtol=1e-9, atol=1e-12)
-    borders = (values[:-1] / 2 + values[1:] / 2)[is_apart]
-    return np.searchsorted(borders, got), np.searchsorted(borders, wanted)
-
-
-def _pairing(got: list[Positions], wanted: list[Positions]) -> Positions:
-    positions = np.empty(len(wanted[0]), np.intp)
-    positions[np.lexsort(wanted[::-1])] = np.lexsort(got[::-1])
-    return positions

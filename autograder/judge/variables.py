@@ -41,7 +41,7 @@ class SuiteSession(Session):
         # The variables whose check cells no code of the handout has followed yet.
         self._open: list[FrozenExercise] = []
         self._reruns: dict[frozenset[Address], Mapping[Address, Outcome]] = {}
-        # A cell that killed its process is not among those that the next one knows to have failed.
+        # Why each cell failed. The runner cannot say that of one which killed its process.
         self._failures: list[tuple[str, Failure]] = []
 
     def run(self, placed: Placed, number: int, patches: tuple[str, ...] = ()) -> CellRun:
@@ -104,19 +104,22 @@ class _Rerun(SuiteSession):
         super().__init__(first._start, seconds, first._preparation, first._suite)
         self._functions = {address: each for address, each in stand_ins.items() if callable(each)}
         self._stand_ins = stand_ins
-        # The right values go in once, after their check cells: by the cell that they go before.
+        # The right values whose check cells have passed, with no code of the handout since. They go
+        # in before each cell up to that code, since the student's own cells may change them.
         self._waiting: dict[Address, Any] = {}
+        # What went in before each cell, for a replay.
         self._before: dict[str, dict[Address, Any]] = {}
 
     def run(self, placed: Placed, number: int, patches: tuple[str, ...] = ()) -> CellRun:
         variable = self._variables.get(placed.slot.exercise) if placed.slot else None
         if variable and (address := (variable.module, variable.target)) in self._stand_ins:
             self._waiting[address] = self._stand_ins[address]
-        return super().run(placed, number, patches)
+        run = super().run(placed, number, patches)
+        if placed.run_as and placed.slot:
+            self._waiting.clear()
+        return run
 
     def _run_step(self, step: Step) -> tuple[CellRun, Step]:
-        if step.place not in self._before:
-            self._before[step.place], self._waiting = self._waiting, {}
-        due = self._functions | self._before[step.place]
+        due = self._functions | self._before.setdefault(step.place, dict(self._waiting))
         self._ask("stand_in", (due,), self._cell_seconds, lambda reply: reply)
         return super()._run_step(step)

@@ -37,8 +37,8 @@ def marked_cells(result: Result) -> Iterator[tuple[str, GradedCell]]:
         prefix = f"{notebook.name}/" if len(result.notebooks) > 1 else ""
         for cell in notebook.cells:
             if cell.mark is not None:
-                name = cell.mark.verdict.name if cell.mark.verdict else cell.mark.name
-                yield prefix + name, cell
+                exercise = cell.placed.slot and cell.placed.slot.exercise
+                yield prefix + (exercise or cell.mark.name), cell
 
 
 def summarise(result: Result) -> str:
@@ -54,5 +54,5 @@ def summarise(result: Result) -> str:
         if mark.score is not None and mark.status not in (Status.PASSED, Status.NOT_ATTEMPTED):
             reasons.append(f"{name}\n{textwrap.indent(explain_cell(cell), '    ')}\n")
     total = f"{'Total':<{width}}  {number(result.score):>5} / {number(result.points)}"
-    notes = [f"Note: {note}" for note in (*result.notes, *result.flags_and_doubts)]
+    notes = [f"Note: {note}" for note in dict.fromkeys((*result.notes, *result.flags_and_doubts))]
     return printable("\n".join([*reasons, *notes, *rows, total]))

@@ -191,7 +191,7 @@ class _Absent:
 def _is_judges(frame: FrameType | None) -> bool:
     """Whether `frame` calls what the student gave as the answer."""
     code = frame and frame.f_code
-    return code is not None and (code.co_name == "_call_answer" or code.co_filename == DRIVE_FILE)
+    return code is not None and (code.co_name == "call_answer" or code.co_filename == DRIVE_FILE)
 
 
 def _decorators(function: object) -> Iterator[object]:

@@ -7,7 +7,6 @@ import copy
 import importlib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -41,7 +40,7 @@ def perform(
             return "undefined", next(failed, None)
     if call.is_variable:
         try:
-            return "returned", _call_answer(_drive(*call.drive), [answer]) if call.drive else answer
+            return "returned", call_answer(_drive(*call.drive), [answer]) if call.drive else answer
         except BaseException as error:
             return "raised", describe(error, folder)
     # Importing a banned function's module is slow, so only the loaded ones are watched. If the
@@ -70,7 +69,7 @@ def _watched(
             names = call.name, *(name for _, name in call.partners)
             answers = [home[name] for home, name in zip(homes, names, strict=True)]
             function, args = (drive, (*answers, *call.args)) if drive else (answers[0], call.args)
-            outcome = "returned", _call_answer(function, args)
+            outcome = "returned", call_answer(function, args)
         except BaseException as error:
             outcome = "raised", error
     if watch.caught is not None:
@@ -114,19 +113,20 @@ def _namespaces(notebook: Namespace, folder: str) -> dict[str, Namespace]:
     return {"": notebook, **{name: vars(module) for name, module in own_modules(folder).items()}}
 
 
-@lru_cache(maxsize=64)
 def _drive(source: str, key: str) -> Callable[..., object]:
+    """A fresh one, since an answer may change a constant that the drive gives it."""
     drive: Callable[..., object] = run_bundle(source, DRIVE_FILE)[key]
     return drive
 
 
-def _call_answer(function: Callable[..., object], args: Sequence[object]) -> Any:
+def call_answer(function: Callable[..., object], args: Sequence[object]) -> Any:
     answer: Any = function(*args)
     # A generator does its work as it is read, which must happen while it is watched.
     answer = list(islice(answer, MAX_ITEMS + 1)) if isinstance(answer, Iterator) else answer
     kinds = set(map(type, answer)) if isinstance(answer, (tuple, list)) else ()
     if any(issubclass(kind, Iterator) for kind in kinds):
-        return [list(islice(p, MAX_ITEMS + 1)) if isinstance(p, Iterator) else p for p in answer]
+        parts = (list(islice(p, MAX_ITEMS + 1)) if isinstance(p, Iterator) else p for p in answer)
+        return list(parts) if isinstance(answer, list) else tuple(parts)
     return answer
 
 

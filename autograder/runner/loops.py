@@ -56,7 +56,10 @@ class Loops:
         if isinstance(above, _Lines):
             # As `map`, `apply` and recursion do, with no `for`.
             above.calls[site := (callers[0].f_lasti, code)] += 1
-            if max(above.calls[site], 1 + sum(c.f_code is code for c in callers)) > _MOST_CALLS:
+            # One decorator's wrapper may be around several functions that call each other.
+            is_wrapper = code.co_freevars and code.co_name not in code.co_freevars
+            depth = 1 if is_wrapper else 1 + sum(each.f_code is code for each in callers)
+            if max(above.calls[site], depth) > _MOST_CALLS:
                 self.found(callers[0])
         return _Lines(self, may_loop=False)
 

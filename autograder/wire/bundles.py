@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from types import ModuleType
+from functools import lru_cache
+from types import CodeType, ModuleType
 from typing import Any
 
 from .values import decode
@@ -17,5 +18,10 @@ def run_bundle(source: str, filename: str) -> dict[str, Any]:
     # A dataclass looks its module up.
     sys.modules.setdefault(BUNDLE_MODULE, ModuleType(BUNDLE_MODULE))
     namespace = {"__name__": BUNDLE_MODULE, "_thawed": decode}
-    exec(compile(source, filename, "exec", dont_inherit=True), namespace)
+    exec(_compiled(source, filename), namespace)
     return namespace
+
+
+@lru_cache(maxsize=64)
+def _compiled(source: str, filename: str) -> CodeType:
+    return compile(source, filename, "exec", dont_inherit=True)

@@ -31,6 +31,8 @@ def is_vector(value: object, kinds: str) -> bool:
 def take_apart(value: Any) -> Parts | None:
     """The tag, and then its builder's arguments. None for any other kind of value."""
     match value:
+        case np.floating() if value.itemsize == 4:
+            return "f4", float(value)
         case np.generic() if value.dtype.kind != "V":
             return "scalar", np.asarray(value)
         case complex():
@@ -116,6 +118,7 @@ def _sparse(kind: str, shape: tuple[int, int], data: Any, first: Any, second: An
 
 
 BUILDERS: dict[str, Callable[..., Any]] = {
+    "f4": lambda number: np.float32(float.__pos__(number)),
     "scalar": _scalar,
     "complex": lambda real, imaginary: complex(float.__pos__(real), float.__pos__(imaginary)),
     "bytes": _bytes,

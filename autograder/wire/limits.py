@@ -43,6 +43,9 @@ class Budget:
         if self._keys > MAX_KEYS * self._scale:
             raise WireError(f"it has more than {MAX_KEYS * self._scale:,} keys")
 
+    def has_keys_for(self, count: int) -> bool:
+        return self._keys + count <= MAX_KEYS * self._scale
+
     def spend_bytes(self, count: int) -> None:
         self._bytes += count
         self.require_room(self._bytes)

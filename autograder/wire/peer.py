@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from .channel import Channel, receive, send, send_bulk
 from .limits import MAX_TRUSTED_BYTES, WireError
@@ -70,7 +72,7 @@ class Peer:
                 if self._nesting > MAX_NESTING:
                     raise WireError(f"it nests calls more than {MAX_NESTING} deep")
                 self._send_call(["call", handle, args, kwargs])
-                return self._await_reply()
+                return self._await_reply(_generators(args, kwargs))
             finally:
                 self._nesting -= 1
 
@@ -99,10 +101,13 @@ class Peer:
         data = receive(self._channel, MAX_TRUSTED_BYTES)
         return decode(data, self._resolve, limit=MAX_TRUSTED_BYTES, fetch=lambda _: receive_bulk())
 
-    def _await_reply(self) -> Any:
+    def _await_reply(self, generators: Sequence[np.random.Generator] = ()) -> Any:
+        """The call's `generators` go on from where the other side left its copies."""
         while True:
             match self._receive():
-                case ["return", value]:
+                case ["return", value, list(copies)]:
+                    for generator, copy in zip(generators, _generators(copies, {}), strict=False):
+                        generator.bit_generator.state = copy.bit_generator.state
                     return value
                 case ["raise", str(message)]:
                     raise RemoteError(message)
@@ -117,7 +122,7 @@ class Peer:
             return encode(["raise", "this function was only lent for one call"])
         try:
             value = self._serve(partial(function, *args, **kwargs))
-            return encode(["return", value], self._export)
+            return encode(["return", value, _generators(args, kwargs)], self._export)
         except Exception as error:
             return encode(["raise", f"{type(error).__name__}: {error}"[:1000]])
 
@@ -135,3 +140,7 @@ class Peer:
             case ["yours", int(handle)]:
                 return self._lent[handle]
         raise WireError("it is malformed")
+
+
+def _generators(args: Sequence[object], kwargs: Mapping[str, object]) -> list[np.random.Generator]:
+    return [each for each in (*args, *kwargs.values()) if isinstance(each, np.random.Generator)]

@@ -129,6 +129,9 @@ class _Packer(Budget):
             return self.pack(value.item(), depth)
         if apart := tables.take_apart(value) or compounds.take_apart(value):
             tag, parts = apart[0], apart[1:]
+            if tag in ("levels", "categories") and not self._can_list(tag, parts):
+                flat = value.to_flat_index() if tag == "levels" else np.asarray(value, object)
+                return self.pack(flat, depth)
             _charge(self, tag, parts)
             return {tag: [self.pack(part, depth) for part in parts]}
         if isinstance(value, (numbers.Real, Decimal)):
@@ -140,6 +143,13 @@ class _Packer(Budget):
         if callable(value) and self._export is not None:
             return {"callable": self._export(value)}
         return {"opaque": type(value).__name__}
+
+    def _can_list(self, tag: str, parts: tuple[Any, ...]) -> bool:
+        """Whether the distinct labels are few enough, and stay distinct, which objects do not."""
+        lists = parts[0] if tag == "levels" else [parts[1]]
+        objects = (each.tolist() for each in lists if each.dtype == object)
+        has_room = self.has_keys_for(tables.keys_in(tag, parts))
+        return has_room and not any(b'{"opaque"' in encode(each) for each in objects)
 
     def _pack_array(self, array: np.ndarray[Any, Any], depth: int) -> object:
         self.spend_bytes(array.nbytes if array.dtype.kind != "O" else array.size)

@@ -63,6 +63,8 @@ LABELS = "y = secret_rng('y').integers(0, 2, 200)\nValue('guess', y[100:], point
         (F + "e = Exercise(f, points=1, drive=lambda g, x: g(x))", "write it with def"),
         (F + "e = Exercise(f, points=1, accept=same_plot())", "Add drive=drawn"),
         (F + "e = Exercise(f, points=1, drive=drawn)", "draws nothing"),
+        ("import pandas\ndef f(x): return pandas.DataFrame(x)\ne = Exercise(f, points=1, accept=exactly(ordered='a'))", "no column"),
+        (F + "e = Exercise(f, points=1)\n@e.case\ndef p(rng): 'A.'; return partial(f, rng)", "line 6: .*Give it a seed"),
         (F + "e = Exercise(f, points=1, accept=1e-6)", "line 5: .*accept takes a rule"),
         (F + "e = Exercise(f, points=1, bans=['numpy.ndarray.sum'])", "line 5: .*compiled method"),
         (F + "e = Exercise(f, points=1, accept=at_least(max, {1: 0.5, 2: 1}))", "only a Value"),
@@ -77,6 +79,24 @@ def test_a_refusal_names_the_line_and_the_cure(load, source, reason):
     with pytest.raises(Refusal, match=reason):
         checks = load(source, CASE)
         store_public(checks, freeze(checks, "seed"))
+
+
+def test_a_class_may_loop_where_its_own_exercises_allow(load):
+    checks = load(
+        """
+        class Model:
+            def fit(self): pass
+            def distances(self): pass
+        def f(x): return x
+        def drive(Model, x): return x
+        def c(rng): "A title."; return 1
+        Exercise(Model, name="a", points=1, drive=drive).case(c)
+        Exercise(Model, name="b", points=1, drive=drive, loops=["fit"]).case(c)
+        Exercise(f, points=1, loops=False).case(c)
+        """
+    )
+    allowed = [exercise.may_loop for exercise in freeze(checks, "seed").exercises]
+    assert allowed == [None, ("fit",), ("Model", "distances", "fit")]
 
 
 def test_a_data_set_is_kept_once_in_memory_and_on_disk(load):

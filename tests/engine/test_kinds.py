@@ -92,7 +92,8 @@ CELLS = [
     "# %%\n### BEGIN SOLUTION\nsizes = [31337, 5]\n### END SOLUTION",
     '# %%\n### BEGIN SOLUTION\npicks = ["A", "C"]\n### END SOLUTION',
     "# %%\n### BEGIN SOLUTION\ntotal = nn.layers.double(sum(sizes))\n### END SOLUTION",
-    '# %% test="test_positive" points=1\nassert min(sizes) > 0',
+    '# %% test="test_positive" points=1\nassert min(sizes) > 0\n'
+    "### BEGIN HIDDEN TESTS\nassert len(picks) == 2 or len(sizes) != 3\n### END HIDDEN TESTS",
 ]
 NAMES = [
     "fit",
@@ -224,6 +225,8 @@ def test_before_the_deadline_a_right_and_a_wrong_value_look_alike(grade_with, co
     released = b"".join(p.read_bytes() for p in (course / "release").rglob("*") if p.is_file())
     assert not [s for s in (b"31337", b"62684", b"greater goes") if s in released + practice.suite]
     with grader_of(practice) as grade:
+        wrong["sizes"] = "sizes = [1, 2, 3]"
+        assert scores(grade_with(**wrong))["positive"] == 0
         assert scores(grade(notebook(course, **wrong), practice.solved_files)) == FULL
 
 

@@ -1,4 +1,5 @@
 import datetime as dt
+import enum
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from autograder.judge.showing import show
 from autograder.wire.values import round_trip
 from tests.support.values import TABLE, TABLES
 
+Side = enum.Enum("Side", "left right")
 SERIES = pd.Series([1.5, 2.5, np.nan], ["a", "b", "c"], name="mean")
 FRAME = pd.DataFrame(
     {"n": [1, 2], "who": ["x", None], "day": pd.to_datetime(["2027-01-04", "2027-02-01"])},
@@ -63,6 +65,10 @@ def test_any_wrong_cell_is_found_and_named(row, column, order):
         (FRAME.n.value_counts(), FRAME.value_counts(["n"])),
         (FRAME.pivot(columns="day", values=["n"]), FRAME.pivot(columns="day", values="n")),
         (FRAME.groupby(["n", "day"]).size(), FRAME.groupby(["day", "n"]).size()),
+        (pd.DataFrame({"only": ["u", "v"]}), ["u", "v"]),
+        (sparse.eye(2), [[1, 0], [0, 1]]),
+        (pd.Series(1.0, pd.MultiIndex.from_arrays([range(25_000)] * 2)), np.ones(25_000)),
+        (pd.Series([1.0, 1], pd.CategoricalIndex(list(Side))), np.ones(2)),
         (SERIES[:2], np.array([1.5, 2.5])),
         (SERIES[:2][::-1], {"a": 1.5, "b": 2.5}),
         (SERIES.index, ["a", "b", "c"]),
@@ -93,6 +99,7 @@ def test_the_same_content_in_another_form_passes(answer, expected):
         (FRAME.assign(n=["1", "2"]), FRAME, "column 'n' it has '1'"),
         (FRAME.assign(day=FRAME.day.dt.tz_localize("UTC")), FRAME, "column 'day'"),
         (FRAME.assign(who=["x", "nan"]), FRAME, "At row 'second', column 'who'"),
+        (FRAME[["n"]], FRAME.groupby("day").agg({"n": ["min", "max"]}), "column labels"),
         (FRAME.T, FRAME, "column labels"),
         ({"t": FRAME.assign(n=0)}, {"t": FRAME}, "At ['t'], row 'first', column 'n'"),
         ("2027-01-04", dt.date(2027, 1, 4), "of type str; expected a date"),
@@ -119,7 +126,31 @@ def test_without_labels_a_wrong_cell_is_named_by_the_students_own_row():
 
 
 def test_large_integers_in_a_column_are_exact():
-    assert flaw(pd.Series([2**60]), pd.Series([2**60 + 1]), exactly())
+    for kind, large in (
+        (pd.Series, 2**60),
+        (pd.Series, 2**63),
+        (pd.Series, 10**20),
+        (np.array, 2**60),
+    ):
+        assert flaw(kind([large]), kind([large + 1]), exactly())
+        assert flaw(kind([large + 1]), kind([large + 1]), exactly()) is None
+    times = pd.Series([1700000001, 1700000000])
+    assert flaw(times[::-1], times, exactly(index=False)) is None
+    assert "wrong order" in flaw(times[::-1], times, exactly(ordered="values"))
+
+
+@given(st.integers(0, 99), st.integers(1, 3))
+def test_rows_are_paired_even_if_rounding_reorders_a_column(seed, width):
+    table = pd.DataFrame(np.random.default_rng(seed).normal(size=(200, width)))
+    answer = table.sample(frac=1, random_state=seed).round(2)
+    assert flaw(answer, table, close_to(1e-2, index=False)) is None
+
+
+def test_what_a_metric_cannot_score_is_wrong_and_not_our_fault():
+    def hits(answer, expected):
+        return int(str(answer[0]).removesuffix(".0"))
+
+    assert "cannot be computed" in flaw([0.3], np.array([1]), at_least(hits, 1))
 
 
 @given(

@@ -17,6 +17,7 @@ from autograder.wire.values import round_trip
 
 FRAME = pd.DataFrame({"a": [1.0, 2.0], "b": [3.0, 4.0]})
 VALUES = [True, 1, 1.0, [1], "x", ["x", "y"], ("x", "y"), {"x", "y"}, {0: 1, 1: 2}, [1, 2], {1, 2}]
+VALUES += [["x"], [["x"], ["y"]]]
 VALUES += [np.array([1, 2]), np.array(["x", "y"]), pd.Series(["x", "y"]), pd.Index([1, 2])]
 VALUES += [FRAME, FRAME.a, FRAME[["a"]], FRAME[["b", "a"]], FRAME.to_numpy(), pd.Timestamp("2020")]
 

@@ -105,3 +105,9 @@ def test_a_package_that_failed_to_import_is_forbidden_unless_listed(call, packag
     line = "from absent.part import solve"
     failure = Failure("ModuleNotFoundError", "", (Frame("cell 1", 1, "<module>", line),))
     assert call("def f(): solve()", packages=packages, broken=[(line, failure)])[0] == kind
+
+
+def test_a_drives_constants_are_fresh_for_each_call(tmp_path):
+    drive = "START = [1]\ndef drive(f): return f(START)", "drive"
+    request = Call("f", (), (), (), {}, drive=drive)
+    assert [perform(request, {"f": list.pop}, str(tmp_path)) for _ in "ab"] == [("returned", 1)] * 2

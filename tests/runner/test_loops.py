@@ -59,6 +59,7 @@ def test_a_loop_is_caught_however_it_is_written(body):
     [
         "return own(x) + own(x) + own(x)",
         "return given(x)",
+        "def logged(g):\n    def wrapper(x): return g(x)\n    return wrapper\nreturn logged(logged(logged(own)))(x)",
         "if len(x) > 9:\n    for v in x: pass",
         "return f(x[None])[0] if x.ndim == 1 else x",
         "try:\n    x[9]\nexcept IndexError:\n    x = x + 1\nfinally:\n    x = x * 2\nreturn x",

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ...engine.assignment import Assignment
 from ...errors import Refusal
 from ...judge.storage import bulk_files
+from ...notebook.handouts import Handout
 from ..gradebook.cells import read_assignment
 from ..gradebook.database import Gradebook
 from ..gradebook.rulings import read_rulings
@@ -31,6 +32,8 @@ def load_assignment(
         file = f"{notebook.name}.ipynb"
         parts = source.get(file), release.get(file), editions
         handouts.append(assemble_handout(course, name, notebook, *parts))
+    if practice:
+        handouts = [_without_hidden_tests(handout) for handout in handouts]
     suite, bulk = None, {}
     if any(slot.exercise for handout in handouts for slot in handout.slots):
         frozen = course.suite_file(name, practice=practice)
@@ -49,3 +52,14 @@ def load_assignment(
         course, name, handouts, files, suite, sandboxed=sandboxed, solved_files=solved
     )
     return replace(assignment, rulings=rulings, bulk=bulk)
+
+
+def _without_hidden_tests(handout: Handout) -> Handout:
+    """They have no other inputs, so each run for practice would tell something of them."""
+    slots = (
+        replace(slot, source=slot.released.source, hidden_lines=frozenset())
+        if slot.hidden_lines
+        else slot
+        for slot in handout.slots
+    )
+    return replace(handout, slots=tuple(slots))
