@@ -134,6 +134,14 @@ def test_version_2_keeps_rulings_editions_pictures_and_holds(tmp_path):
     assert views.agreed(course, "plain") == expected
 
 
+def test_a_suite_of_version_2_regrades_every_kind_of_exercise_to_the_same_scores(tmp_path):
+    shutil.unpack_archive(HERE / "suite_version_2.zip", tmp_path)
+    assert "graded 0 submissions" in mlgrader(tmp_path, "grade", "week").out
+    assert "Changed" not in mlgrader(tmp_path, "grade", "week", "--force").out
+    assert totals(tmp_path, "week") == {"right_1": 29, "mistaken_2": 6}
+    assert "That is the recall" in page(tmp_path, "mistaken_2", "week")
+
+
 def test_the_stored_classes_change_only_on_purpose():
     """Before you update this file, read the rule at the top of engine/records.py."""
     text = "".join(sorted(set(fields(msgspec.inspect.type_info(tuple[Record, Transcript])))))
