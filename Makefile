@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST ?= build/lowest
+# On all cores, which pip does not use. The tests start hundreds of processes that import this code.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests/'
 
 .PHONY: demo test lint lowest benchmarks
 
@@ -9,6 +11,7 @@ demo: $(VENV)/.installed
 	$(BIN)/mlgrader demo
 
 test: $(VENV)/.installed-dev
+	$(COMPILE) autograder reference
 	$(BIN)/pytest -n auto --dist loadfile $(TESTS)
 
 lint: $(VENV)/.installed-dev
@@ -38,5 +41,6 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	-$(COMPILE) $(VENV)/lib > /dev/null
 	touch $@ $(VENV)/.installed

@@ -92,9 +92,12 @@ class Watch:
         return lambda *args, **kwargs: self._catch(name)
 
     def _ban(self, name: str, namespaces: Collection[dict[str, Any]]) -> None:
-        target = pkgutil.resolve_name(name)
+        # `resolve_name` tries imports, which count as the answer's and so lengthen its limit.
+        package, _, member = name.rpartition(".")
+        module, _, owner = package.rpartition(".")
+        holder = sys.modules.get(package) or getattr(sys.modules[module], owner)
+        target = getattr(holder, member, None) or pkgutil.resolve_name(name)
         body = inspect.unwrap(target.__init__ if inspect.isclass(target) else target)
-        package = name.rpartition(".")[0]
         if inspect.isfunction(body := getattr(body, "__func__", body)):
             self._banned_code[body.__code__] = name
             if package not in sys.modules:

@@ -12,8 +12,10 @@ from nbclient import NotebookClient
 
 from autograder.authoring.model import run_source
 from autograder.authoring.own_modules import OwnModules
+from autograder.course.build import verifying
 from autograder.course.build.scaffolding import SHIPPED
 from autograder.course.layout import assignments_in
+from autograder.engine.oracle import as_notebook
 from autograder.reports.markup import markdown
 from tests.support.courses import environment, mlgrader, shell
 
@@ -40,7 +42,9 @@ def notebook_in(desk):
     return nbformat.read(desk / f"{desk.name}.ipynb", 4)
 
 
-def test_it_verifies(desk):
+def test_it_verifies(desk, monkeypatch):
+    # The exploration cells are slow, and a real kernel runs them below.
+    monkeypatch.setattr(verifying, "_explored", lambda handout: as_notebook(handout.solution))
     assert "FAILS" not in mlgrader(desk.parents[1], "verify", desk.name).out
 
 

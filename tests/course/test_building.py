@@ -62,6 +62,7 @@ def test_the_guide_leads_to_an_exercise_that_verifies(built, week):
             "gets full marks",
         ),
         ("checks.py", "close_to(1e-8)", "close_to(100)", "errors_cancel gets full marks"),
+        ("notebook.py", "plt.show()", "dropped_function()", "fails at cell 7, line 6"),
         ("notebook.py", '# %% tags=["explore"]', "# %%", "Should that cell be tagged explore?"),
     ],
 )

@@ -79,9 +79,11 @@ def test_no_process_outlives_the_grader(crowd, blank, ending):
     before = {path: path.read_bytes() for path in crowd.glob("submitted/*/hw/*")}
     with start(crowd) as run:
         family = []
-        while run.poll() is None and "sleep" not in [process.name() for process in family]:
+        while run.poll() is None and "sleep" not in [process.info["name"] for process in family]:
             time.sleep(0.2)
-            family = [p for p in psutil.Process(run.pid).children(True) if p.is_running()]
+            ours = psutil.Process(run.pid).children(True)
+            # This skips a process that ends meanwhile.
+            family = [process for process in psutil.process_iter(["name"]) if process in ours]
         run.send_signal(ending)
         said, _ = run.communicate(timeout=20)
     _, alive = psutil.wait_procs(family, timeout=10 if ending == signal.SIGKILL else 0)

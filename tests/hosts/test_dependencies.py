@@ -32,9 +32,10 @@ def test_each_package_that_we_import_or_allow_is_declared():
     declared = {canonicalize_name(requirement.name) for requirement in REQUIRED}
     owners = metadata.packages_distributions()
     needed = {*imported_packages(), *DEFAULT_PACKAGES, "tqdm"}
+    own = {*OUR_PACKAGES, *(path.stem for path in ROOT.glob("assignments/*/*.py"))}
     undeclared = [
         package
-        for package in sorted(needed - sys.stdlib_module_names - {*OUR_PACKAGES})
+        for package in sorted(needed - sys.stdlib_module_names - own)
         if declared.isdisjoint(map(canonicalize_name, owners.get(package, [package])))
     ]
     assert undeclared == []
