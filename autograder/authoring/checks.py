@@ -16,6 +16,7 @@ from typing import Any
 from ..errors import Refusal
 from ..judge.bulk import Bulk
 from .exercise import Exercise, declared
+from .opening import noting_opened
 from .own_modules import OwnModules
 from .seeds import SeedInUse, using
 
@@ -35,6 +36,10 @@ class Checks:
     listed: tuple[str, ...] = ()
     # `GENERATED`: files that the checks make for the release.
     generated: dict[str, bytes] = field(default_factory=dict)
+    # `SHOWN`: the exercises and cells whose answers students get on purpose.
+    shown: tuple[str, ...] = ()
+    # The files that the checks have opened so far, by absolute path.
+    opened: set[str] = field(default_factory=set)
     # The functions that the handout gives complete. Their loops are not the student's.
     given: frozenset[str] = frozenset()
     # The large arrays of every suite that is frozen from these checks.
@@ -48,6 +53,7 @@ class Checks:
             self.own_modules.first(),
             using(self.seed),
             windowless(),
+            noting_opened(self.opened),
         ):
             yield
 
@@ -94,9 +100,15 @@ def load_checks(folder: Path, seed: str) -> Checks:
         _require_complete(exercise, exercises[:number])
     packages = _names(modules, "PACKAGES", DEFAULT_PACKAGES)
     listed, generated = _names(modules, "RELEASE", ()), _generated(modules)
+    checks = replace(checks, shown=_names(modules, "SHOWN", ()))
     return replace(
         checks, exercises=exercises, packages=packages, listed=listed, generated=generated
     )
+
+
+def shown_cure(name: str) -> str:
+    """The last sentence of a refusal that may have met a deliberate choice."""
+    return f'If students should see it, put SHOWN = ["{name}"] in the checks'
 
 
 def blame(folder: Path, error: BaseException, doing: str = "", otherwise: str = "") -> Refusal:

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import pkgutil
+import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from ..errors import Refusal
 from ..judge import suite
-from ..judge.answers import arrays
+from ..notebook.names import parse
 from ..runner.bans import HARMLESS
 from ..wire.bundles import run_bundle
 from .bundling import Bundle
-from .checks import Checks
+from .checks import Checks, shown_cure
 from .exercise import Drive, Exercise, where_is
+from .held_out import contents, held_out
 from .trials import Unfit
+from .value import Value
 
-# Fewer labels than this, or labels that are nearly all the same, turn up by chance.
-_TELLING_LABELS = 20
 _TAGS_THAT_NEED = {"pandas": ("frame", "series", "index", "timestamp"), "scipy": ("sparse",)}
 
 
@@ -31,12 +33,14 @@ def shipped_drive(checks: Checks, exercise: Exercise, drive: Drive) -> suite.Dri
         raise Refusal(f"{where}: a drive must be a function. Its case gives it its arguments.")
     bundle = Bundle(checks.folder)
     key = bundle.add(drive)
-    for what, secret in (each for other in checks.exercises for each in other.secrets()):
+    for what, secret, cure in (
+        each for other in checks.exercises for each in secret_code(checks, other)
+    ):
         if any(secret is copied for copied in bundle.functions):
             raise Refusal(
                 f"{where}: the drive {drive.__name__} needs {what}, and students can read a drive. "
                 "Let it use only what it is given. To give it another of the student's "
-                "answers, list that exercise in partners=[...]."
+                f"answers, list that exercise in partners=[...].{cure}"
             )
     if unlisted := bundle.packages - {*checks.packages, *HARMLESS}:
         raise Refusal(
@@ -54,6 +58,41 @@ def shipped_drive(checks: Checks, exercise: Exercise, drive: Drive) -> suite.Dri
     if drive.__name__ == "<lambda>":
         raise Refusal(f"{where}: students read a drive, so write it with def, and name it.")
     return suite.Drive(bundle.source(), key, drive.__name__, tuple(names), text)
+
+
+def secret_code(checks: Checks, exercise: Exercise) -> Iterator[tuple[str, object, str]]:
+    """With the helper to which its reference leaves all of the work.
+
+    Each comes after its description, and before any cure that it has besides removing it.
+    """
+    yield from ((what, code, "") for what, code in exercise.secrets())
+    chain = [exercise.reference]
+    while exercise.name not in checks.shown and (helper := _delegate(chain[-1])):
+        if helper in chain:
+            return
+        chain.append(helper)
+        what = f"{helper.__name__}, which does the work of the reference for {exercise.name}"
+        yield what, helper, f" {shown_cure(exercise.name)}."
+
+
+def _delegate(function: Callable[..., Any]) -> Callable[..., Any] | None:
+    """The function that it calls, if all that it does is pass its arguments on."""
+    try:
+        tree = parse(textwrap.dedent(inspect.getsource(function)))
+        known = inspect.getclosurevars(function)
+    except (OSError, TypeError, ValueError):
+        return None
+    if not (tree and isinstance(definition := tree.body[0], ast.FunctionDef)):
+        return None
+    body = definition.body[bool(ast.get_docstring(definition)) :]
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    calls = [ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)]
+    calls = [name for name in calls if not re.fullmatch(r"float|int|\w+\.(as)?array", name)]
+    computes = any(isinstance(node, (ast.operator, ast.cmpop)) for node in nodes)
+    if len(body) != 1 or len(calls) != 1 or computes:
+        return None
+    helper = {**known.globals, **known.nonlocals}.get(calls[0])
+    return helper if inspect.isfunction(helper) else None
 
 
 def require_bannable(bans: Iterable[str]) -> None:
@@ -74,29 +113,44 @@ def require_packages(checks: Checks, stored: bytes) -> None:
 
 
 def require_labels_unseen(checks: Checks, frozen: suite.Suite, public: Bundle) -> None:
-    """No drive or public rule may hold the array that a variable is judged against."""
-    labels = {
-        exercise.where: array.tobytes()
-        for exercise, each in zip(checks.exercises, frozen.exercises, strict=True)
-        if exercise.is_variable
-        for array in arrays(each.cases[-1].trials[0].answers)
-        if np.count_nonzero(np.diff(array.ravel(), 2)) >= _TELLING_LABELS
-    }
-    for what, value in _within_reach(frozen, public) if labels else ():
-        for array in arrays(value):
-            # By columns too, since a table of features may end in its labels.
-            content = array.tobytes() + array.T.tobytes()
-            for where in (where for where, secret in labels.items() if secret in content):
-                raise Refusal(
-                    f"{where}: student code could read this value in {what}. Leave it out of there."
-                )
+    """No drive, public rule or public case may hold what a variable is judged against."""
+
+    def refusal(value: Exercise, what: str) -> Refusal:
+        return Refusal(
+            f"{value.where}: student code could read this value in {what}. Leave it out of there. "
+            f"{shown_cure(value.name)}."
+        )
+
+    labels = held_out(checks, frozen)
+    numbers = [e for e in checks.exercises if isinstance(e, Value) and e.name not in checks.shown]
+    numbers = [each for each in numbers if _is_telling_number(each.expected)]
+    for what, source in _within_reach(frozen, public) if labels or numbers else ():
+        written = [n.value for n in ast.walk(ast.parse(source)) if isinstance(n, ast.Constant)]
+        for number in (each for each in numbers if abs(each.expected) in written):
+            raise refusal(number, what)
+        constants = run_bundle(source, "<checks>").items()
+        content = contents({name: value for name, value in constants if name[:2] != "__"})
+        for each in (each for each in labels if any(each.found_in(content))):
+            raise refusal(each.value, what)
+    predicted = [each for each in labels if each.is_predicted]
+    for exercise in frozen.public().exercises if predicted else ():
+        trials = {f"the public case {case.name}": case.trials for case in exercise.cases}
+        for what, own in (trials | {"a sample": exercise.samples}).items():
+            content = contents([(trial.args, trial.answers) for trial in own])
+            for each in (each for each in predicted if all(each.found_in(content))):
+                raise refusal(each.value, f"{what} of {exercise.name}")
 
 
-def _within_reach(frozen: suite.Suite, public: Bundle) -> Iterator[tuple[str, Any]]:
-    def constants(source: str) -> list[Any]:
-        return [value for name, value in run_bundle(source, "<checks>").items() if name[:2] != "__"]
+def _is_telling_number(value: Any) -> bool:
+    """One of up to three digits turns up by chance."""
+    is_number = isinstance(value, (float, np.integer)) or (
+        type(value) is int and abs(value) < 2**64
+    )
+    return is_number and not np.isclose(float(f"{value:.3g}"), value, rtol=1e-12, atol=0)
 
-    yield "what the public rules use", constants(public.source())
+
+def _within_reach(frozen: suite.Suite, public: Bundle) -> Iterator[tuple[str, str]]:
+    yield "what the public rules use", public.source()
     for exercise in frozen.exercises:
         for drive in exercise.drives:
-            yield f"what the drive {drive.name} uses", constants(drive.source)
+            yield f"what the drive {drive.name} uses", drive.source

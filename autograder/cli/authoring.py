@@ -108,9 +108,11 @@ def build(
             release = short(course.folder("release", built.name))
             say(f"Built {release}: {exercises}, {number(built.points)} points in all.")
             _show_files(built)
-        for name in (names or [folder.name for folder in folders]) if gradescope else ():
-            archive, points = write_gradescope_zip(book, name)
-            say(f"Wrote {short(archive)}. Its autograder gives up to {number(points)} points.")
+            # A zip from an earlier build would grade by the old checks.
+            if gradescope or (course.root / "uploads" / f"{built.name}-gradescope.zip").exists():
+                _show_zip(*write_gradescope_zip(book, built.name))
+        for name in (name for name in names if name not in own):
+            _show_zip(*write_gradescope_zip(book, name))
 
 
 @app.command()
@@ -141,12 +143,18 @@ def verify(
     say("Errors are in units of the tolerance: up to 1 passes.")
 
 
+def _show_zip(archive: Path, points: float) -> None:
+    say(f"Wrote {short(archive)}. Its autograder gives up to {number(points)} points.")
+
+
 def _show_files(built: Built) -> None:
     cleared = [f"{path} (cleared)" for path in built.solved_files]
     others = _by_folder([path for path in built.released if path not in built.solved_files])
     kit = ["the students' kit"] * bool(built.checks.exercises)
     say(f"  Released: {', '.join([*others, *cleared, *kit])}.")
     say(f"  Not released: {', '.join(_by_folder(built.withheld))}.")
+    if built.given_methods:
+        say(f"  Given whole, since they have no markers: {', '.join(built.given_methods)}.")
     if built.dropped:
         say(f"  Left out, since no answer defines it: {', '.join(built.dropped)}.")
 

@@ -130,7 +130,7 @@ def test_deleting_an_answer_drops_its_exercise(source):
         ("# %%\ndef f(x): return x", "", "line 8: f is an exercise, but would be released"),
         (EXPLORE + "class g: pass", G, "g is an exercise, but would be released"),
         ("# %%\nk = best()", K, "k is an exercise, but would be released"),
-        ("# %%\nj, k = 1, 7.0", K, "line 8: this line would show students the expected"),
+        ("# %%\nj, k = 1, 7.0", K, "line 8: k is an exercise, but would be released"),
         ("# %%\nk = 7\n" + marked("k = 7"), K, "line 8: this line would show"),
         ("# %%\n# We get k = 7.\n" + marked("k = 7"), K, "line 8: this line would show"),
         (f"# %%\n{marked('k = 7')}\n# %%\n{marked('k = 8')}", K, "two answer cells set k"),

@@ -198,7 +198,6 @@ LEAKS = {
     "fast.pyx": ("### BEGIN SOLUTION\nx = 1\n### END SOLUTION", "the markers of a solution"),
     "README.md": ("<!-- begin solution -->\n7", "the markers of a solution"),
     "tools.py": (DEFINITION.replace("spread", "f").replace("SOLUTION", "X"), "the model answer"),
-    "labels.csv": (LABELS, "a copy of private/labels.csv"),
     "sealed.7z": (b"7z\xbc\xaf\x27\x1c", "cannot be checked"),
     "nested.gz": (zipped(a=zipped(a=zipped(a=zipped(a=zipped(a="1"))))), "more than 4 deep"),
 }
@@ -207,9 +206,21 @@ LEAKS = {
 @pytest.mark.parametrize("name", LEAKS)
 def test_even_a_listed_file_may_hold_no_secret(tmp_path, name):
     content, reason = LEAKS[name]
-    files, checks = {name: content, "private/labels.csv": LABELS}, f"{CHECKS}RELEASE = [{name!r}]"
+    files, checks = {name: content}, f"{CHECKS}RELEASE = [{name!r}]"
     with pytest.raises(Refusal, match=reason):
         prepared(tmp_path, ANSWER, WRITTEN, TEST, files=files, checks=checks)
+
+
+def test_a_copy_of_a_private_file_must_be_listed_by_its_own_name(tmp_path):
+    files = {"data/a.csv": LABELS, "drafts/a.csv": LABELS}
+    with pytest.raises(Refusal, match=r'delete drafts/a.csv, or put RELEASE = \["data/a.csv"\]'):
+        prepared(tmp_path, ANSWER, files=files, checks=CHECKS + 'RELEASE = ["data/*.csv"]')
+    prepared(tmp_path, ANSWER, files=files, checks=CHECKS + 'RELEASE = ["data/a.csv"]')
+
+
+def test_the_readme_names_files_and_requirements_need_no_mention(tmp_path):
+    files = {"README.md": "![](img/a.png)", "img/a.png": "1", "requirements.txt": "numpy"}
+    assert files.keys() < prepared(tmp_path, ANSWER, files=files).release.keys()
 
 
 def test_a_class_is_secret_but_for_the_methods_that_are_given(tmp_path):

@@ -16,7 +16,14 @@ c.MLGrader.readable = ["shared"]
 c.MLGrader.due = {{
     "hw": "2026-02-01 23:59",
 }}
+# c.MLGrader.extensions = {{
+#     "hw": {{"cat": 3}},
+# }}
+
 LATE = {{"ann": 2}}
+# An extension is a number of days, or a new due date.
+# c.MLGrader.extensions = {{"least_squares": {{"student_id": 2}}}}
+# Dan is in hospital.
 c.MLGrader.extensions = {{"hw": LATE}}
 for student in []:
     c.MLGrader.extensions["hw"]["bob"] = 1
@@ -63,6 +70,7 @@ def test_a_new_year_has_the_material_and_nothing_of_the_students(plain, tmp_path
     config = (new.root / "nbgrader_config.py").read_text()
     assert all(config.count(line) == 1 for line in CONFIG_LINES.values())
     assert "2026-02-01" in config and "ann" not in config and "bob" not in config
+    assert "cat" not in config and "Dan" not in config and "student_id" in config
 
 
 @pytest.mark.parametrize(

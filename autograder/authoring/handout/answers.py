@@ -4,22 +4,16 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-import numpy as np
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ...errors import Refusal
 from ...notebook.names import IMPORTS, NAMED
+from ..checks import shown_cure
 from ..exercise import Exercise
-from ..value import Value
 from .bindings import Binding, bindings, is_secret
 from .markers import Markers
 from .passages import Passage
 from .reading import Written, module_name
-
-_NO_LITERAL = object()
-_CONVERTS = re.compile(r"(\w+\.)?(array|float|int|set)")
 
 
 def find_answers(
@@ -27,6 +21,7 @@ def find_answers(
     cells: Sequence[Written],
     modules: Mapping[str, Passage],
     markers: Markers,
+    shown: Collection[str],
 ) -> dict[str, Binding]:
     """By exercise. One that nothing defines is left out: its author has dropped it."""
     targets = {exercise.target for exercise in exercises}
@@ -41,6 +36,8 @@ def find_answers(
             answer = _in_notebook(exercise, cells, bound, targets, markers)
         if answer:
             found[exercise.name] = answer
+            if not (exercise.is_variable or exercise.name in shown):
+                _require_in_no_other_module(exercise, exercises, modules)
         else:
             _require_nowhere_else(exercise, exercises, bound, modules, markers)
     for cell in cells:
@@ -65,6 +62,18 @@ def complete_functions(passages: Sequence[Passage]) -> frozenset[str]:
             if isinstance(node, NAMED) and not isinstance(node, ast.ClassDef):
                 names[is_secret(passage, node)].add(node.name)
     return frozenset(names[False] - names[True])
+
+
+def given_methods(answers: Iterable[Binding]) -> tuple[str, ...]:
+    """Forgotten markers look the same as a method that is given on purpose."""
+    whole = (
+        f"{answer.name}.{node.name}"
+        for answer in answers
+        if isinstance(answer.node, ast.ClassDef)
+        for node in answer.node.body
+        if isinstance(node, NAMED) and not is_secret(answer.passage, node)
+    )
+    return tuple(dict.fromkeys(whole))
 
 
 def _require_readable(passage: Passage, targets: set[str]) -> None:
@@ -111,15 +120,16 @@ def _in_notebook(
         if not (binding in marked and _leans_on_secret_helper(binding, targets)):
             _require_not_given_away(exercise, binding, markers)
     if not marked:
-        # A loop's variable, or some other constant, only shares the name.
+        # A loop's variable only shares the name, and so does a constant that of a function.
         for each in own:
-            if (
-                each.value
-                and not each.is_secret
-                and _literal(each.value) in (_NO_LITERAL, None, ...)
-            ):
+            is_constant = isinstance(each.value, ast.Constant) and not exercise.is_variable
+            if each.value and not (each.is_secret or is_constant):
                 raise _unmarked(each, markers)
         return None
+    if exercise.is_variable:
+        # It is read at its check cell, so a later answer that has its own label may reuse the name.
+        labelled = [c.passage for c in cells if c.label.name and c.passage is not marked[0].passage]
+        marked = [each for each in marked if each.passage not in labelled]
     if others := [each for each in marked if each.passage is not marked[0].passage]:
         raise others[0].passage.refusal(
             others[0].line,
@@ -136,39 +146,22 @@ def _leans_on_secret_helper(binding: Binding, targets: set[str]) -> bool:
 
 
 def _require_not_given_away(exercise: Exercise, binding: Binding, markers: Markers) -> None:
-    passage = binding.passage
-    if not isinstance(exercise, Value):
-        if binding.is_definition and not binding.is_secret:
-            raise _unmarked(binding, markers)
-        return
-    shown = [(binding.line, binding.value)] if binding.value and not binding.is_secret else []
-    for number, line in enumerate(passage.public.split("\n"), 1):
-        remark = re.search(rf"#.*\b{binding.name} *==? *([^#]+?)[\s.]*(#|$)", line)
-        if remark and passage.has("solution"):
-            shown.append((number, ast.Name(remark[1])))
-    for number, value in shown:
-        if _equal(_literal(value), exercise.expected):
-            raise passage.refusal(
-                number,
-                f"this line would show students the expected value of {binding.name}. Move it "
-                f"between {markers.spelt()}, or change it",
-            )
+    if binding.is_definition and not (binding.is_secret or exercise.is_variable):
+        raise _unmarked(binding, markers)
 
 
-def _literal(value: ast.expr) -> Any:
-    if isinstance(value, ast.Call) and value.args and _CONVERTS.fullmatch(ast.unparse(value.func)):
-        value = value.args[0]
-    try:
-        return ast.literal_eval(ast.unparse(value))
-    except (ValueError, SyntaxError, TypeError):
-        return _NO_LITERAL
-
-
-def _equal(literal: Any, expected: Any) -> bool:
-    try:
-        return literal is not _NO_LITERAL and bool(np.array_equal(literal, expected))
-    except (ValueError, TypeError):
-        return False
+def _require_in_no_other_module(
+    exercise: Exercise, exercises: Sequence[Exercise], modules: Mapping[str, Passage]
+) -> None:
+    homes = {each.module for each in exercises if each.target == exercise.target}
+    for module in (module for path, module in modules.items() if module_name(path) not in homes):
+        for each in bindings(module):
+            if each.name == exercise.target and each.is_definition and not each.is_secret:
+                raise module.refusal(
+                    each.line,
+                    f"{each.name} is an exercise, and this version of it would be released. Remove "
+                    f"it, or move the file to private/. {shown_cure(exercise.name)}",
+                )
 
 
 def _unmarked(binding: Binding, markers: Markers) -> Refusal:

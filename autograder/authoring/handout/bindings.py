@@ -40,13 +40,18 @@ def bindings(passage: Passage) -> list[Binding]:
 
 
 def is_secret(passage: Passage, node: ast.stmt | ast.expr) -> bool:
-    """Whether any of it is cleared. A region of comments alone may end a definition."""
+    """Whether any of it is cleared."""
+    return passage.hides(node.lineno, last_line(passage, node))
+
+
+def last_line(passage: Passage, node: ast.stmt | ast.expr) -> int:
+    """A region of comments alone may end a definition."""
     last, lines = node.end_lineno or node.lineno, passage.text.split("\n")
     if isinstance(node, NAMED):
         deeper = (" " * (node.col_offset + 1), "\t" * (node.col_offset + 1))
         while last < len(lines) and (lines[last].startswith(deeper) or not lines[last].strip()):
             last += 1
-    return passage.hides(node.lineno, last)
+    return last
 
 
 def _within(passage: Passage, parent: ast.AST) -> Iterator[Binding]:

@@ -19,10 +19,10 @@ _OPTIONS = ("answer", "points", "test", "tags", "nbgrader")
 _FOREIGN = re.compile(r"solution.*|soln|otter|grade(_id)?|locked|task|marks?|pts|explore|secret")
 _SECRET_TAG = re.compile(
     r"solution|soln|answer|secret|private|instructor|teacher|hidden(?![-_ ]?(layer|unit|out))"
-    r"|remove[-_]?(cell|input)|^(auto)?grade[dr]?$"
+    r"|remove[-_]?(cell|input)|hide[-_]?cell|rubric|^(auto)?grade[dr]?$"
 )
 _OPTIONS_IN_TITLE = re.compile(
-    r"""\b(answer|point|test|tag)s?\s*[=("']|\b(answer|point)s?\s*:|\[|=
+    r"""\b(answer|point|test|tag)s?\s*([="']|\((["']|[\d.]+\)))|\b(answer|point)s?\s*:|\[|=
     |^\W*(model\s)?(answer|solution)s?\b|^\W*(explore|editable|hidden|tests?|markdown)\W*$""",
     re.I | re.X,
 )

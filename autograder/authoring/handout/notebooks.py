@@ -15,6 +15,7 @@ from nbformat import NotebookNode, v4
 from ...student.release import KIT, check_cell
 from ..checks import Checks
 from ..exercise import Exercise
+from ..value import Value
 from .answers import complete_functions, find_answers
 from .bindings import Binding
 from .dropping import require_unneeded
@@ -23,6 +24,8 @@ from .markers import Markers
 from .passages import Passage
 from .placing import place_checks, placeholders
 from .reading import Written, read_notebooks
+from .showing import require_unshown
+from .strays import require_filled_markers, require_no_announced_solution
 
 _NEW_CELL: dict[str, Any] = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell}
 _SET_UP = f'''\
@@ -57,11 +60,13 @@ class Source:
     answers: dict[str, Binding]
 
 
-def make_source(checks: Checks, modules: Mapping[str, Passage], markers: Markers) -> Source:
+def make_source(
+    checks: Checks, modules: Mapping[str, Passage], markers: Markers, readme: Sequence[Passage] = ()
+) -> Source:
     """`modules` has the assignment's .py files that could be released, by relative path."""
     written = read_notebooks(checks.folder, markers)
     every = [cell for cells in written.values() for cell in cells]
-    answers = find_answers(checks.exercises, every, modules, markers)
+    answers = find_answers(checks.exercises, every, modules, markers, checks.shown)
     dropped = [exercise for exercise in checks.exercises if exercise.name not in answers]
     for exercise in dropped:
         scopes = [[cell.passage for cell in cells] for cells in written.values()]
@@ -71,12 +76,35 @@ def make_source(checks: Checks, modules: Mapping[str, Passage], markers: Markers
     checks = replace(checks.keeping(answers), given=given)
     places = place_checks(checks.exercises, answers, written, asked)
     labelled = {c: replace(c, label=_label(c, checks, answers)) for c in every if c not in asked}
+    _require_no_answer_shown(checks, answers, [*labelled.values()], modules, readme, markers)
     notebooks = {
         name: _notebook(checks, [(labelled.get(c), c.passage, places[c]) for c in cells])
         for name, cells in written.items()
     }
     names = tuple(exercise.name for exercise in dropped)
     return Source(checks, names, notebooks, tuple(labelled.values()), answers)
+
+
+def _require_no_answer_shown(
+    checks: Checks,
+    answers: Mapping[str, Binding],
+    cells: Sequence[Written],
+    modules: Mapping[str, Passage],
+    readme: Sequence[Passage],
+    markers: Markers,
+) -> None:
+    named = [(cell.passage, cell.label.name) for cell in cells]
+    for passage, name in (*named, *((module, module.file.name) for module in modules.values())):
+        own = [each for each in checks.exercises if answers[each.name].passage is passage]
+        if {name, *(each.name for each in own)}.isdisjoint(checks.shown):
+            require_filled_markers(passage, name, {each.target for each in own})
+    require_no_announced_solution(cells)
+    for value in checks.exercises:
+        if isinstance(value, Value) and value.name not in checks.shown:
+            home = answers[value.name].passage
+            # Another notebook has variables of its own.
+            near = [passage for passage, _ in named if value.module or passage.file == home.file]
+            require_unshown(value, home, [*near, *modules.values(), *readme], markers)
 
 
 def _label(cell: Written, checks: Checks, answers: Mapping[str, Binding]) -> Label:

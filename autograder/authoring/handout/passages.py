@@ -71,17 +71,31 @@ class Passage:
 
 
 def parse_code(text: str) -> ast.Module | SyntaxError:
-    """Magics become `pass`."""
+    """Magics become `pass`, and every line keeps its number.
+
+    Each is replaced only once Python trips on it, since `% 3)` may also continue an expression.
+    """
+    lines = text.split("\n")
+    while isinstance(tree := _parsed("\n".join(lines)), SyntaxError):
+        at = min(max(tree.lineno or 1, 1), len(lines)) - 1
+        while at and lines[at - 1].endswith("\\"):
+            at -= 1
+        if not (magic := _MAGIC.fullmatch(lines[at])):
+            return _parsed(_MAGIC.sub(r"\1pass", "\n".join(lines)))
+        end = next((n for n in range(at, len(lines)) if not lines[n].endswith("\\")), at)
+        lines[at : end + 1] = [f"{magic[1]}pass", *[""] * (end - at)]
+    return tree
+
+
+def _parsed(text: str) -> ast.Module | SyntaxError:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for attempt in (text, _MAGIC.sub(r"\1pass", text)):
-            try:
-                return ast.parse(attempt)
-            except SyntaxError as error:
-                failure = error
-            except (ValueError, RecursionError, MemoryError) as error:
-                failure = SyntaxError(str(error))
-    return failure
+        try:
+            return ast.parse(text)
+        except SyntaxError as error:
+            return error
+        except (ValueError, RecursionError, MemoryError) as error:
+            return SyntaxError(str(error))
 
 
 def magics(text: str) -> list[tuple[int, str]]:

@@ -9,6 +9,8 @@ import nbformat
 
 from ...authoring.checks import Checks, load_checks
 from ...authoring.freezing import freeze, store, store_public
+from ...authoring.handout.answers import given_methods
+from ...authoring.held_out import held_out
 from ...authoring.model import fill_in_values
 from ...errors import Refusal
 from ...judge.storage import bulk_files
@@ -31,6 +33,7 @@ from .release.clearing import clear_notebook
 from .release.gathering import Gathered, gather
 from .release.giveaways import hidden_inputs, secret_texts
 from .release.leaks import require_no_leak, require_no_shipped_secret
+from .release.selecting import require_meant
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Built:
     solved_files: Files
     # The exercises that no answer defines.
     dropped: tuple[str, ...]
+    # The methods of judged classes that have no markers, as Class.method.
+    given_methods: tuple[str, ...]
     # The author's own files: those in the release, and those that are kept out of it.
     released: tuple[str, ...]
     withheld: tuple[str, ...]
@@ -72,6 +77,7 @@ def prepare(course: Course, folder: Path, seed: str) -> Built:
         # Only now can it be seen whether the handout shows one of those values.
         gather(course, checks)
     suite = freeze(checks, seed)
+    require_meant(checks, gathered.selection)
     public, bundle = store_public(checks, suite)
     kit = kit_files(name, handouts, public, checks, cell_seconds(course), gathered.solved)
     common = _with_own_files(kit if checks.exercises else {}, gathered, released)
@@ -79,8 +85,7 @@ def prepare(course: Course, folder: Path, seed: str) -> Built:
         require_no_shipped_secret(checks, bundle)
         secrets = [("the secret seed", seed), *secret_texts(source, gathered.modules)]
     secrets += hidden_inputs(suite)
-    copied = gathered.files.keys() - gathered.solved.keys()
-    require_no_leak(folder, released | common, copied, secrets, gathered.withheld, gathered.markers)
+    require_no_leak(gathered, released | common, secrets, held_out(checks, suite))
     frozen, _ = store(checks, suite)
     return Built(
         name=name,
@@ -92,6 +97,7 @@ def prepare(course: Course, folder: Path, seed: str) -> Built:
         suite=frozen,
         solved_files=gathered.solved,
         dropped=source.dropped,
+        given_methods=given_methods(source.answers.values()),
         released=(*released, *gathered.files),
         withheld=tuple(gathered.withheld),
     )

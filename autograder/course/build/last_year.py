@@ -8,6 +8,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from importlib.util import decode_source
+from itertools import groupby
 from pathlib import Path
 
 from nbgrader import preprocessors
@@ -16,6 +17,7 @@ from ...errors import Refusal
 from ..assignment.manifest import is_built
 from ..layout import Course
 from ..stock.lines import CONFIG_LINES
+from .kit import template
 
 CONFIG = "nbgrader_config.py"
 # These stay as comments, to be brought up to date.
@@ -83,6 +85,8 @@ def renewed_config(old: Course, course_id: str) -> str:
     private += _only_for(private, tree)
     stale = [node for node in simple if _OUT_OF_DATE.search(_subject(node))]
     edited: list[str | None] = list(lines)
+    for number in _comments_on_students(lines, {node.lineno - 1 for node in private}):
+        edited[number] = None
     for node in (*stale, *private):
         span = range(node.lineno - 1, node.end_lineno or node.lineno)
         for number in span:
@@ -97,6 +101,17 @@ def renewed_config(old: Course, course_id: str) -> str:
     after = max((node.end_lineno or 0 for node in opening), default=0)
     edited[after:after] = ["", *ours]
     return "\n".join(line for line in edited if line is not None)
+
+
+def _comments_on_students(lines: list[str], removed: set[int]) -> Iterator[int]:
+    """Each run of comments that holds such a setting, or is directly above one that is removed."""
+    examples = template("nbgrader_config.txt", course_id="", lines="").decode().splitlines()
+    for is_comment, group in groupby(range(len(lines)), lambda n: lines[n].lstrip()[:1] == "#"):
+        run = list(group)
+        own = [number for number in run if lines[number].rstrip() not in examples]
+        has_setting = any(_OF_STUDENTS.search(lines[number]) for number in own)
+        if is_comment and (has_setting or run[-1] + 1 in removed):
+            yield from own
 
 
 def _subject(node: ast.Assign | ast.AugAssign | ast.Expr) -> str:

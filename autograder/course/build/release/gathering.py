@@ -15,7 +15,7 @@ from ....sandbox.files import Files
 from ...layout import Course
 from .clearing import clear_module, markers_of
 from .inventory import take_inventory
-from .selecting import select_files
+from .selecting import Selection, select_files
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Gathered:
     # The modules that have solutions, as they were written.
     solved: Files
     withheld: dict[str, Path]
+    selection: Selection
 
 
 def gather(course: Course, checks: Checks) -> Gathered:
@@ -47,10 +48,15 @@ def gather(course: Course, checks: Checks) -> Gathered:
     answered = {exercise.module for exercise in checks.exercises}
     for path in (path for path in faults if module_name(path) in answered):
         raise faults[path]
-    source = make_source(checks, modules, markers)
+    readme = [
+        Passage("markdown", content(path).decode("utf-8-sig", "replace"), checks.folder / path)
+        for path in {"README.md"} & {*inventory.releasable, *checks.generated}
+    ]
+    source = make_source(checks, modules, markers, readme)
     cells = [cell.passage for cell in source.cells]
-    chosen = select_files(checks, inventory, cells, modules, faults)
-    files = {path: content(path) for path in chosen}
+    chosen = select_files(checks, inventory, cells, readme, modules, faults)
+    files = {path: content(path) for path in chosen.files}
     solved = {path: files[path] for path, module in modules.items() if module.regions}
     files |= {path: clear_module(course, modules[path], data) for path, data in solved.items()}
-    return Gathered(source, markers, files, tuple(modules.values()), solved, inventory.withheld)
+    passages = tuple(modules.values())
+    return Gathered(source, markers, files, passages, solved, inventory.withheld, chosen)

@@ -8,10 +8,13 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any
+from difflib import SequenceMatcher
+from math import inf
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ....authoring.checks import shown_cure
 from ....authoring.handout.notebooks import Source
 from ....authoring.handout.passages import Passage, Region
 from ....judge.answers import arrays
@@ -26,52 +29,84 @@ _TELLING = 24
 _MORE_THAN_A_LINE = 60
 
 
+class _Candidate(NamedTuple):
+    what: str
+    text: str
+    # The length below which it is no secret if the handout itself shows it.
+    excused_below: float
+    # The names in SHOWN, any of which makes it no secret at all.
+    owners: tuple[str, ...]
+
+
 def secret_texts(source: Source, modules: Sequence[Passage]) -> Iterator[tuple[str, str]]:
+    """Refuses at once one that a cell or a module shows, since its line is known here."""
     passages = [*(cell.passage for cell in source.cells), *modules]
-    shown = normal("\1".join(t for each in passages for t in _spellings(each.kind, each.public)))
-    for what, text, excused_below in _candidates(source, modules):
-        size = len(normal(text))
-        if size >= _TELLING and not (size < excused_below and normal(text) in shown):
+    public = [(p, normal("\1".join([p.public, *_spellings(p.kind, p.public)]))) for p in passages]
+    for what, text, excused_below, owners in _candidates(source, modules):
+        plain = normal(text)
+        if len(plain) < _TELLING or set(owners) & set(source.checks.shown):
+            continue
+        showing = next((passage for passage, shown in public if plain in shown), None)
+        if showing is None:
             yield what, text
+        elif len(plain) >= excused_below:
+            problem = f"this would show students {what}. Take it out, or write it another way"
+            raise showing.refusal(_line_of(text, showing), f"{problem}. {shown_cure(owners[0])}")
     for exercise in source.checks.exercises:
         if exercise.is_variable:
             yield f"the declaration of {exercise.name}", f'Value("{exercise.name}",'
 
 
-def _candidates(source: Source, modules: Sequence[Passage]) -> Iterator[tuple[str, str, float]]:
-    """Each with the length below which it is no secret if the handout itself shows it."""
+def _line_of(text: str, passage: Passage) -> int:
+    """The one most like its start, since the two may differ in layout and comments."""
+    start = normal(text.strip().partition("\n")[0])
+    matchers = (SequenceMatcher(None, start, normal(s), False) for s in passage.public.split("\n"))
+    shared = [each.find_longest_match().size for each in matchers]
+    return shared.index(max(shared)) + 1
+
+
+def _candidates(source: Source, modules: Sequence[Passage]) -> Iterator[_Candidate]:
     for exercise in source.checks.exercises:
+        cases = [case.generate for case in exercise.cases]
         for what, code in exercise.secrets():
             excused_below: float = _MORE_THAN_A_LINE if inspect.isclass(code) else 0
+            owners: tuple[str, ...] = (exercise.name,)
+            if code in (*exercise.mistakes, *cases):
+                # A handout may warn of a mistake, and make its toy data as a case does.
+                excused_below, owners = inf, ()
             for function in _functions(code, source.checks.given):
-                yield what, _body(function), excused_below
+                yield _Candidate(what, _body(function), excused_below, owners)
     named = [(cell.passage, cell.label.name, cell.label.is_adopted) for cell in source.cells]
     for passage, name, is_adopted in (*named, *((m, m.file.name, False) for m in modules)):
         for region in passage.regions:
             what = "model answer to" if region.secrecy == "solution" else f"{region.secrecy} of"
             what = f"the {what} {name} ({passage.where(region.lines[0])})"
-            if _is_in_judged_function(source, passage, region):
+            judged = _judged_in(source, passage, region)
+            if any(isinstance(source.answers[each].node, ast.FunctionDef) for each in judged):
                 excused_below = 0
             elif is_adopted or region.secrecy != "solution":
                 # nbgrader's authors often repeat a line of a test or an answer on purpose.
-                excused_below = float("inf")
+                excused_below = inf
             else:
                 excused_below = _MORE_THAN_A_LINE if passage.kind == "code" else 0
-            yield from ((what, t, excused_below) for t in _spellings(passage.kind, region.text))
+            owners = (judged or (name,)) if region.secrecy == "solution" or judged else ()
+            for text in _spellings(passage.kind, region.text):
+                yield _Candidate(what, text, excused_below, owners)
             if passage.kind != "code":
                 # An export keeps the words between the maths and the markup as they are.
                 runs = re.split(r"\$[^$]*\$|[*_`<>\[\]|\\]|\n\s*(?:[-+]|\d+\.)?\s", region.text)
                 long = (run for run in runs if len(normal(run)) >= _MORE_THAN_A_LINE)
-                yield from ((what, run, float("inf")) for run in long)
+                yield from (_Candidate(what, run, inf, owners) for run in long)
 
 
-def _is_in_judged_function(source: Source, passage: Passage, region: Region) -> bool:
-    return any(
-        answer.passage is passage
-        and isinstance(answer.node, ast.FunctionDef)
+def _judged_in(source: Source, passage: Passage, region: Region) -> tuple[str, ...]:
+    """The exercises whose definitions the region is part of."""
+    return tuple(
+        name
+        for name, answer in source.answers.items()
+        if answer.passage is passage
         and region.lines[0] <= (answer.node.end_lineno or 0)
         and answer.line <= region.lines[-1]
-        for answer in source.answers.values()
     )
 
 

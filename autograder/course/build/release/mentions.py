@@ -108,7 +108,11 @@ class Mentions:
                 for argument in node.args[:1]:
                     yield from _imported(self._spelt(argument), node.lineno)
             for child, is_childs_path in _children(node, is_path):
-                yield from self._code(child, is_childs_path)
+                found = self._code(child, is_childs_path)
+                if isinstance(node, (ast.List, ast.Tuple)):
+                    # A bare word in a list may be a folder anywhere, or no path at all.
+                    found = (m._replace(is_used=False) if m.pattern.isalpha() else m for m in found)
+                yield from found
             if isinstance(node, ast.Assign) and isinstance(name := node.targets[0], ast.Name):
                 self._strings[name.id] = self._spelt(node.value)
 
