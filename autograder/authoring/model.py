@@ -17,10 +17,11 @@ from ..errors import Refusal
 from ..notebook.cells import Placed
 from ..notebook.comments import without_comments
 from ..notebook.handouts import Handout
-from ..notebook.names import names, parse
+from ..notebook.names import names
 from ..student.direct import quietly
 from .checks import Checks, windowless
 from .exercise import Exercise
+from .handout.passages import parse_code
 from .own_modules import OwnModules
 from .value import FROM_SOLUTION, Value
 
@@ -120,9 +121,11 @@ def fill_in_values(checks: Checks, handouts: Sequence[Handout], files: Mapping[s
 
 
 def run_source(source: str, filename: str, namespace: Namespace) -> None:
+    if isinstance(tree := parse_code(source), SyntaxError):
+        raise tree
     try:
         with quietly():
-            exec(compile(parse(source) or "", filename, "exec"), namespace)
+            exec(compile(tree, filename, "exec"), namespace)
     finally:
         # As in a notebook, where the next cell starts a new figure.
         if pyplot := sys.modules.get("matplotlib.pyplot"):

@@ -159,6 +159,7 @@ def test_a_slip_is_refused_and_the_cure_that_it_offers_works(tmp_path, slip):
     [
         (CODE + "best_k = 16", "best_k is an exercise, but would be released"),
         (TEXT + "**Solution:** It overfits.", "this solution would be released"),
+        (TEXT + "**Answer:** It overfits.", "this solution would be released"),
         (TEXT + "Why? <!-- SOLUTION\n# It overfits. -->", "this solution would be released"),
         (TEXT + "<details><summary>Solution</summary>No.", "this solution would be released"),
         ('# %% [markdown] tags=["hide-cell"]\n# No.', "the tag hide-cell hides nothing"),

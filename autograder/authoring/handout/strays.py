@@ -14,7 +14,8 @@ from .reading import Written
 
 _NO_CODE = re.compile(r"\s*(pass|\.\.\.|raise NotImplementedError.*)?\s*(#.*)?")
 _ANNOUNCED = re.compile(
-    r"""^\W*(?:\*\*|__|<b>|<strong>)(?:model\ )?solution(?::(?:\*\*|__|</\w+>)?|(?:\*\*|__|</\w+>):)
+    r"""^\W*(?:\*\*|__|<b>|<strong>)(?:model\ )?(?:solution|answer)
+    (?::(?:\*\*|__|</\w+>)?|(?:\*\*|__|</\w+>):)
     |<!--\s*solution\b|<summary>(?:<\w+>|\W)*(?:show\ (?:the\ )?)?solution\W*(?:</\w+>)+""",
     re.I | re.X | re.M,
 )
