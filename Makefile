@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST ?= build/lowest
-# On all cores, which pip does not use. The tests start hundreds of processes that import this code.
+# On all cores. The tests start hundreds of processes that import this code.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests/'
 
 .PHONY: demo test lint lowest benchmarks
@@ -41,6 +41,7 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+	$(BIN)/uv pip install --quiet --python $(VENV) --constraint constraints.txt --editable '.[dev]'
 	-$(COMPILE) $(VENV)/lib > /dev/null
 	touch $@ $(VENV)/.installed

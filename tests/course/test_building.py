@@ -2,14 +2,17 @@
 
 import re
 import shutil
+import sqlite3
 import zipfile
 from pathlib import Path
 
 import pytest
+from nbgrader.api import get_alembic_version
 
 from tests.support import notebooks as nb
 from tests.support.courses import (
     edit,
+    environment,
     grades,
     mark_by_hand,
     mlgrader,
@@ -175,3 +178,9 @@ def test_a_regrade_after_new_points_and_a_new_exercise(built, week):
     edit(week / "notebook.py", "best_constant", "renamed")
     assert "made by hand" in mlgrader(built, "build", "week", status=1).err
     assert totals(built, "week") == {"one": 4.5}
+
+
+def test_a_new_gradebook_has_the_schema_version_that_nbgrader_would_give_it(built, monkeypatch):
+    monkeypatch.setenv("PATH", environment()["PATH"])
+    with sqlite3.connect(built / "gradebook.db") as database:
+        assert [*database.execute("select * from alembic_version")] == [(get_alembic_version(),)]

@@ -52,6 +52,8 @@ def in_container(root, command):
     mounts = [f"mount --bind {root} /srv", *(f"mount -t tmpfs none {path}" for path in shared)]
     env = {**os.environ, "PATH": os.environ.get("GRADESCOPE_PATH", "/usr/bin:/bin:/usr/sbin")}
     env.pop("TMPDIR", None)
+    # Compiling only what is imported is much quicker.
+    env |= {"PIP_COMPILE": "0", "PYTHONDONTWRITEBYTECODE": ""}
     return shell(
         "/", "unshare", "--mount", "sh", "-c", " && ".join([*mounts, command]), env=env, check=False
     )

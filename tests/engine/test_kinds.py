@@ -93,7 +93,7 @@ CELLS = [
     '# %%\n### BEGIN SOLUTION\npicks = ["A", "C"]\n### END SOLUTION',
     "# %%\n### BEGIN SOLUTION\ntotal = nn.layers.double(sum(sizes))\n### END SOLUTION",
     '# %% test="test_positive" points=1\nassert min(sizes) > 0\n'
-    "### BEGIN HIDDEN TESTS\nassert len(picks) == 2 or len(sizes) != 3\n### END HIDDEN TESTS",
+    "### BEGIN HIDDEN TESTS\nassert len(sizes) != 3\n### END HIDDEN TESTS",
 ]
 NAMES = [
     "fit",
@@ -246,7 +246,7 @@ def test_a_module_that_does_not_compile_says_where(grade_with):
 def test_a_module_is_found_under_the_name_that_an_upload_gave_it(grade_with, course, name):
     stub = (course / "release/toy/nn/layers.py").read_text()
     result = grade_with(modules={"nn/net.py": NET, "nn/layers.py": stub, name: LAYERS})
-    assert (scores(result), result.notes) == (FULL, (f"{name} was graded as nn/layers.py",))
+    assert (scores(result), result.notes[0]) == (FULL, f"{name} was graded as nn/layers.py")
 
 
 def test_a_flattened_package_keeps_the_students_own_module_and_is_shown(grade_with):

@@ -22,7 +22,7 @@ FATAL = {
     "import ctypes; ctypes.string_at(0)": "Segmentation fault",
     "import os; os._exit(0)": "exit status 0",
     "import os; os.closerange(3, 200)": "link|exit status",
-    "import os\nfor d in range(3, 20):\n    try: os.write(d, b'\\1\\0\\0\\0?')\n    except OSError: pass": "link",
+    "import os\nfor d in range(3, 20):\n    try: os.write(d, b'\\1\\0\\0\\0?')\n    except OSError: pass\nwhile True: pass": "link",
 }
 
 

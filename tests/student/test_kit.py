@@ -35,9 +35,9 @@ def python(built_template, tmp_path_factory):
     if "KIT_PYTHON" in os.environ:
         return os.environ["KIT_PYTHON"]
     venv = tmp_path_factory.mktemp("student")
-    shell(venv, sys.executable, "-m", "venv", ".")
+    shell(venv, sys.executable, "-m", "venv", "--without-pip", ".")
     requirements = built_template / "release" / NAME / "requirements.txt"
-    shell(venv, venv / "bin/pip", "install", "--quiet", "-r", requirements)
+    shell(venv, "uv", "pip", "install", "--quiet", "--python", ".", "-r", requirements)
     assert shell(venv, venv / "bin/python", "-c", "import reference", check=False).returncode
     return venv / "bin/python"
 
@@ -48,7 +48,7 @@ def release(built_template, tmp_path):
 
 
 def run_pytest(python, folder, *options):
-    ours = ("CI", "PYTHONPATH", "PYTEST_ADDOPTS")
+    ours = ("CI", "PYTHONPATH", "PYTEST_ADDOPTS", "PYTHONDONTWRITEBYTECODE")
     env = {k: v for k, v in environment(COLUMNS="100").items() if k not in ours}
     return shell(folder, python, "-m", "pytest", "-q", "-rN", *options, check=False, env=env)
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import os
-import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from nbgrader import api
+from nbgrader import api, dbutil
 from sqlalchemy import Connection, create_engine, delete, insert, select
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -123,9 +122,15 @@ def open_gradebook(course: Course, *, create: bool = False) -> Iterator[Gradeboo
 
 
 def _create(course: Course) -> None:
-    # To start a gradebook, nbgrader runs the `alembic` that is installed beside it.
-    programs = sysconfig.get_path("scripts")
-    if programs not in os.get_exec_path():
-        os.environ["PATH"] = os.pathsep.join([programs, *os.get_exec_path()])
-    with course.locked():
-        api.Gradebook(course.gradebook_url, course_id(course)).close()
+    from alembic.script import ScriptDirectory
+
+    def version() -> str:
+        return str(ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head())
+
+    # nbgrader would start `alembic` to learn this, which takes seconds and needs it on the PATH.
+    theirs, api.get_alembic_version = api.get_alembic_version, version
+    try:
+        with course.locked():
+            api.Gradebook(course.gradebook_url, course_id(course)).close()
+    finally:
+        api.get_alembic_version = theirs
