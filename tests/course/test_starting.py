@@ -7,11 +7,11 @@ from autograder.course.stock.lines import CONFIG_LINES
 from tests.support.courses import configure, mlgrader, snapshot, write
 
 CONFIG = """\
-import policy
+import own_limits
 c = get_config()
 c.CourseDirectory.course_id = "ml"
 c.CourseDirectory.root = {root!r}
-c.Execute.timeout = policy.SECONDS
+c.Execute.timeout = own_limits.SECONDS
 c.MLGrader.readable = ["shared"]
 c.MLGrader.due = {{
     "hw": "2026-02-01 23:59",
@@ -46,7 +46,7 @@ def test_a_new_year_has_the_material_and_nothing_of_the_students(plain, tmp_path
         plain,
         {
             "nbgrader_config.py": CONFIG.format(root=str(plain)),
-            "policy.py": "SECONDS = 7",
+            "own_limits.py": "SECONDS = 7",
             "shared/big.csv": "1",
             "roster.csv": "ann",
             "submitted/ann/hw/hw.ipynb": "{}",
