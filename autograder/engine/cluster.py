@@ -6,6 +6,7 @@ import atexit
 import logging
 import sys
 import threading
+import warnings
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -90,6 +91,8 @@ class Cluster:
                 '--scheduler needs Dask: pip install ".[cluster]" in the source.'
             ) from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        # An assignment's data is sent once, and on purpose.
+        warnings.filterwarnings("ignore", "Sending large graph")
         self._dask: Any = distributed
         self._lock = threading.Lock()
         self._jobs: dict[str, Any] = {}
