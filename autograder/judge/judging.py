@@ -132,8 +132,8 @@ class _Hearing:
         expected = exercise.cases[-1].trials[0].answers[0]
         size = len(expected) if isinstance(expected, list) else getattr(expected, "size", 0)
         if is_table(expected) or size >= _UNGUESSABLE:
-            call = exercise.call(exercise.cases[0].trials[0], self._packages)
-            outcome = self._student.call(call._replace(is_later=True), exercise.seconds)
+            call = exercise.reading()._replace(is_later=True)
+            outcome = self._student.call(call, exercise.seconds)
             for case in exercise.cases:
                 if assess(exercise, case.trials[0], outcome).passed:
                     self._failures.pop(case.name, None)
@@ -175,7 +175,7 @@ class _Hearing:
         stand_ins = {}
         for helper in lent:
             right = helpers[helper.name] if helper.is_variable else partial(stand_in, helper.name)
-            stand_ins[helper.module, helper.target] = right
+            stand_ins[helper.address] = right
         caller = self._new_caller(stand_ins)
         again = {
             case.name: caller.first_failure(case.trials)

@@ -117,6 +117,15 @@ class FrozenExercise:
             self.partners,
         )
 
+    @property
+    def address(self) -> tuple[str, str]:
+        """The module, or "" for the notebook, and the name in it."""
+        return self.module, self.target
+
+    def reading(self) -> Call:
+        """The request for a variable, which is the same for all of its cases."""
+        return self.call(self.cases[0].trials[0], ())
+
     def form_only(self) -> FrozenExercise:
         """A variable with nothing that tells of its value, its rule or its mistakes."""
         if not self.is_variable:

@@ -14,7 +14,7 @@ from ..wire.peer import RemoteError
 from .session import Session, TooManyRestarts
 from .suite import STAND_IN_SLOWDOWN, FrozenExercise, Suite
 
-# A module, or "" for the notebook, and a name in it.
+# See `FrozenExercise.address`.
 Address = tuple[str, str]
 _NOT_SET = Undefined(None)
 
@@ -54,8 +54,7 @@ class SuiteSession(Session):
             self._open.clear()
         for each in self._open if placed.run_as else ():
             if each.target in placed.cell.source:
-                call = each.call(each.cases[0].trials[0], ())
-                self._later[each.module, each.target] = super().call(call, each.seconds)
+                self._later[each.address] = super().call(each.reading(), each.seconds)
         if run.failures and placed.run_as == "student" and not run.is_private:
             self._failures.append((placed.cell.source, run.failures[0]))
         return run
@@ -76,7 +75,7 @@ class SuiteSession(Session):
         return read
 
     def _read(self, variable: FrozenExercise) -> Outcome:
-        return self.call(variable.call(variable.cases[0].trials[0], ()), variable.seconds)
+        return self.call(variable.reading(), variable.seconds)
 
     def _rerun(self, stand_ins: Mapping[Address, Any]) -> Mapping[Address, Outcome]:
         if (key := frozenset(stand_ins)) not in self._reruns:
@@ -90,7 +89,7 @@ class SuiteSession(Session):
                 for cell in self._cells:
                     rerun.run(*cell)
                 variables = self._variables.values()
-                self._reruns[key] = {(v.module, v.target): rerun._read(v) for v in variables}
+                self._reruns[key] = {v.address: rerun._read(v) for v in variables}
         return self._reruns[key]
 
 
@@ -104,22 +103,14 @@ class _Rerun(SuiteSession):
         super().__init__(first._start, seconds, first._preparation, first._suite)
         self._functions = {address: each for address, each in stand_ins.items() if callable(each)}
         self._stand_ins = stand_ins
-        # The right values whose check cells have passed, with no code of the handout since. They go
-        # in before each cell up to that code, since the student's own cells may change them.
-        self._waiting: dict[Address, Any] = {}
-        # What went in before each cell, for a replay.
+        # The right values that went in before each cell, for a replay.
         self._before: dict[str, dict[Address, Any]] = {}
 
-    def run(self, placed: Placed, number: int, patches: tuple[str, ...] = ()) -> CellRun:
-        variable = self._variables.get(placed.slot.exercise) if placed.slot else None
-        if variable and (address := (variable.module, variable.target)) in self._stand_ins:
-            self._waiting[address] = self._stand_ins[address]
-        run = super().run(placed, number, patches)
-        if placed.run_as and placed.slot:
-            self._waiting.clear()
-        return run
-
     def _run_step(self, step: Step) -> tuple[CellRun, Step]:
-        due = self._functions | self._before.setdefault(step.place, dict(self._waiting))
+        # A value goes in before each cell up to the handout's next code, since the student's own
+        # cells may change it.
+        addresses = (each.address for each in self._open)
+        values = {each: self._stand_ins[each] for each in addresses if each in self._stand_ins}
+        due = self._functions | self._before.setdefault(step.place, values)
         self._ask("stand_in", (due,), self._cell_seconds, lambda reply: reply)
         return super()._run_step(step)
